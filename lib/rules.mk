@@ -1,5 +1,6 @@
 # The static and the shared library, from the same objects.
-SOURCES := $(sort $(shell find generators lib -name '*.c' -not -path 'lib/mpi/*'))
+SOURCES := $(sort $(shell find generators lib -name '*.c' -not -path 'lib/mpi/*' \
+  -not -path 'lib/io/*' -not -path 'lib/fortran/*'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/library_lines.o
 LIBRARY_FLAGS := $(COMMON) $(STRICT) -Igenerators -Ilib -fPIC -fvisibility=hidden -ffp-contract=off
 

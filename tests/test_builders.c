@@ -1,6 +1,6 @@
 /* What the builders decide by themselves: folding, powers, choices, vectors and counters. */
 #include "expect.h"
-#include "internal.h"
+#include "kernel/build.h"
 
 enum { EDGES = 9, PAIRS = EDGES * EDGES };
 

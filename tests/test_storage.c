@@ -1,7 +1,7 @@
 /* What lies under arrays and scalars: layouts, shared memory, cells and fault reports. */
-#include "array.h"
+#include "data/array.h"
+#include "data/layout.h"
 #include "expect.h"
-#include "layout.h"
 
 #include <kernweave/opencl.h>
 #include <sys/mman.h>

@@ -129,24 +129,24 @@ static kwg_reach reach_of(const kwg_object *object, const kwg_affine *index, con
                        first + residue * step};
 }
 
-void kwg_footprint_move(const kwg_unit *unit, kwg_member *member, kwg_footprint *footprint)
+void kwg_footprint_move(const kwg_unit *unit, kwg_kernel *kernel, kwg_footprint *footprint)
 {
-    kwg_domain_place(member);
+    kwg_domain_place(kernel);
     for (int n = 0; n < footprint->accesses.count; n++) {
         kwg_access *access = &footprint->accesses.at[n];
         for (int axis = 0; axis < 4; axis++)
             access->reach[axis] = reach_of(&unit->objects.at[access->object], &access->index[axis],
-                                           kwg_phase_box(member, access->phase), axis);
+                                           kwg_phase_box(kernel, access->phase), axis);
     }
 }
 
-static bool has_once_phase(const kwg_unit *unit, const kwg_member *member)
+static bool has_once_phase(const kwg_unit *unit, const kwg_kernel *kernel)
 {
     const kwg_node *nodes = unit->graph.nodes.at;
-    for (int n = 0; n < member->statement_count; n++) {
-        if (member->statements[n].verb == KWG_DO_REDUCE)
+    for (int n = 0; n < kernel->statement_count; n++) {
+        if (kernel->statements[n].verb == KWG_DO_REDUCE)
             return true;
-        for (kwg_id list = member->statements[n].target; list; list = nodes[list].operand[1])
+        for (kwg_id list = kernel->statements[n].target; list; list = nodes[list].operand[1])
             if (unit->objects.at[nodes[nodes[list].operand[0]].bits].kind == KWG_SCALAR)
                 return true;
     }
@@ -172,14 +172,14 @@ static bool depends_on_box(const kwg_body *body, int rank)
 void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena *arena,
                  kwg_arena *scratch)
 {
-    kwg_member *member = &unit->members.at[index];
+    kwg_kernel *kernel = &unit->kernels.at[index];
     collection c = {unit, footprint, arena, {.arena = scratch}, {.arena = scratch}};
-    *footprint = (kwg_footprint){.member = member, .has_once = has_once_phase(unit, member)};
+    *footprint = (kwg_footprint){.kernel = kernel, .has_once = has_once_phase(unit, kernel)};
     const kwg_arena mark = kwg_arena_mark(scratch);
     const kwg_body *body = lower_alone(unit, index, KWG_POINTS, scratch);
-    if (!member->has_box) {
-        kwg_domain_find(unit, member, body);
-        if (depends_on_box(body, member->rank)) {
+    if (!kernel->has_box) {
+        kwg_domain_find(unit, kernel, body);
+        if (depends_on_box(body, kernel->rank)) {
             kwg_arena_rewind(scratch, mark);
             kwg_arena_mark(scratch);
             body = lower_alone(unit, index, KWG_POINTS, scratch);
@@ -188,7 +188,7 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
     for (int phase = KWG_POINTS; phase <= (footprint->has_once ? KWG_ONCE : KWG_POINTS); phase++) {
         if (phase == KWG_ONCE)
             body = lower_alone(unit, index, KWG_ONCE, scratch);
-        kwg_judge_resources(unit, member, body);
+        kwg_judge_resources(unit, kernel, body);
         collect(&c, body, (kwg_phase)phase);
         if (phase == KWG_POINTS) {
             footprint->cost = kwg_body_cost(body);
@@ -196,14 +196,14 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
         }
         footprint->reductions = body->accumulators.count;
     }
-    if (member->domain.kind == KWG_LISTED)
-        note_memory(&c, unit->objects.at[member->domain.list].memory);
+    if (kernel->domain.kind == KWG_LISTED)
+        note_memory(&c, unit->objects.at[kernel->domain.list].memory);
     kwg_arena_rewind(scratch, mark);
-    kwg_footprint_move(unit, member, footprint);
+    kwg_footprint_move(unit, kernel, footprint);
     kwg_judge(unit, footprint, scratch->escape);
 }
 
-int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const kwg_member *member)
+int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const kwg_kernel *kernel)
 {
     int64_t cells = 1;
     for (int axis = 0; axis < 4; axis++) {
@@ -212,8 +212,8 @@ int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const k
                      ? 0
                      : (reach->high - reach->low) / kwg_max(1, reach->modulus) + 1;
     }
-    if (member->domain.kind == KWG_LISTED)
-        cells = kwg_min(cells, unit->objects.at[member->domain.list].shape.extent[0]);
+    if (kernel->domain.kind == KWG_LISTED)
+        cells = kwg_min(cells, unit->objects.at[kernel->domain.list].shape.extent[0]);
     return cells * kwg_type_size(unit->objects.at[access->object].type);
 }
 

@@ -1,8 +1,8 @@
-/* What a member touches: its domain, its accesses and its scalars. */
+/* What a kernel touches: its domain, its accesses and its scalars. */
 #ifndef KWG_FOOTPRINT_H
 #define KWG_FOOTPRINT_H
 
-#include "ir/lower.h"
+#include "lower/lower.h"
 
 /* The indices low <= n <= high with n = residue, modulo `modulus`; that is 0 for a single one. */
 typedef struct kwg_reach {
@@ -16,9 +16,9 @@ typedef struct kwg_access {
     bool conditional; /* it does not happen at every point */
     uint8_t guarded;
     kwg_affine index[4];
-    kwg_value value[4]; /* equal values in one phase of one member are equal subscripts */
+    kwg_value value[4]; /* equal values in one phase of one kernel are equal subscripts */
     const kwg_statement *statement;
-    kwg_reach reach[4]; /* in the root's cells, over the member's domain */
+    kwg_reach reach[4]; /* in the root's cells, over the kernel's domain */
 } kwg_access;
 
 typedef enum kwg_scalar_use {
@@ -33,7 +33,7 @@ typedef struct kwg_scalar_access {
 } kwg_scalar_access;
 
 typedef struct kwg_footprint {
-    const kwg_member *member;
+    const kwg_kernel *kernel;
     KWG_LIST(kwg_access) accesses; /* in the order of their first occurrence */
     KWG_LIST(kwg_scalar_access) scalars;
     KWG_LIST(int) memories;
@@ -44,16 +44,16 @@ typedef struct kwg_footprint {
     uint64_t touched, changed; /* a bit for each memory and scalar, modulo 64: a quick test */
 } kwg_footprint;
 
-/* Finds the member's domain, unless it has one, and its footprint; refuses a member that is not
+/* Finds the kernel's domain, unless it has one, and its footprint; refuses a kernel that is not
  * sound. Only what is in `arena` has to outlive the call. */
 void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena *arena,
                  kwg_arena *scratch);
 
 /* Brings box and reaches up to date after a range changed. It allocates nothing. */
-void kwg_footprint_move(const kwg_unit *unit, kwg_member *member, kwg_footprint *footprint);
+void kwg_footprint_move(const kwg_unit *unit, kwg_kernel *kernel, kwg_footprint *footprint);
 
 /* Bytes of the cells that an access reaches. */
-int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const kwg_member *member);
+int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const kwg_kernel *kernel);
 
 /* Whether the access is at the point, or a shift of it, along every axis of its array. */
 bool kwg_access_is_shift(const kwg_unit *unit, const kwg_access *access);

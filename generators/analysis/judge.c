@@ -20,12 +20,12 @@ int64_t kwg_private_bytes(const kwg_unit *unit, const kwg_body *body)
     return bytes;
 }
 
-static int64_t local_bytes(const kwg_unit *unit, const kwg_member *member)
+static int64_t local_bytes(const kwg_unit *unit, const kwg_kernel *kernel)
 {
     const kwg_node *nodes = unit->graph.nodes.at;
     int64_t bytes = 0;
-    for (int n = 0; n < member->statement_count; n++) {
-        const kwg_statement *statement = &member->statements[n];
+    for (int n = 0; n < kernel->statement_count; n++) {
+        const kwg_statement *statement = &kernel->statements[n];
         if (statement->verb != KWG_DO_DECLARE)
             continue;
         const kwg_object *object =
@@ -35,36 +35,36 @@ static int64_t local_bytes(const kwg_unit *unit, const kwg_member *member)
     return bytes;
 }
 
-static void judge_limit(const kwg_member *member, kwg_escape *escape, const char *what,
+static void judge_limit(const kwg_kernel *kernel, kwg_escape *escape, const char *what,
                         int64_t amount, int64_t limit)
 {
     if (amount > limit)
-        kwg_refuse_member(escape, KW_ERROR_LIMIT, member, NULL,
+        kwg_refuse_kernel(escape, KW_ERROR_LIMIT, kernel, NULL,
                           "it needs %" PRId64 " %s, and the limit is %" PRId64, amount, what,
                           limit);
 }
 
-static void judge_groups(const kwg_unit *unit, const kwg_member *member, const kwg_body *body)
+static void judge_groups(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body)
 {
     const kwg_target *target = unit->target;
-    const int64_t *size = member->domain.group_size;
+    const int64_t *size = kernel->domain.group_size;
     kwg_escape *escape = body->arena->escape;
     for (int axis = 0; axis < 3; axis++)
-        judge_limit(member, escape, "points along one axis of a work-group", size[axis],
+        judge_limit(kernel, escape, "points along one axis of a work-group", size[axis],
                     target->max_group_extent[axis]);
     const int64_t points = size[0] * size[1] * size[2];
-    judge_limit(member, escape, "points in a work-group", points,
+    judge_limit(kernel, escape, "points in a work-group", points,
                 target->property[KW_PROPERTY_MAX_GROUP_SIZE]);
-    judge_limit(member, escape, "bytes of local memory", local_bytes(unit, member),
+    judge_limit(kernel, escape, "bytes of local memory", local_bytes(unit, kernel),
                 target->property[KW_PROPERTY_LOCAL_MEMORY]);
-    judge_limit(member, escape, "bytes of private memory in a work-group",
+    judge_limit(kernel, escape, "bytes of private memory in a work-group",
                 points * kwg_private_bytes(unit, body), KWG_MAX_GROUP_PRIVATE_BYTES);
-    if (member->options.lanes > 1)
-        kwg_refuse_member(escape, KW_ERROR_ARGUMENT, member, NULL,
-                          "a work-group kernel has width 1, not %d", member->options.lanes);
+    if (kernel->options.lanes > 1)
+        kwg_refuse_kernel(escape, KW_ERROR_ARGUMENT, kernel, NULL,
+                          "a work-group kernel has width 1, not %d", kernel->options.lanes);
 }
 
-static void judge_doubles(const kwg_unit *unit, const kwg_member *member, const kwg_body *body)
+static void judge_doubles(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body)
 {
     for (int named = 1; named >= 0; named--) {
         for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count;
@@ -72,8 +72,8 @@ static void judge_doubles(const kwg_unit *unit, const kwg_member *member, const 
             const bool stored = kwg_is_access(in) || in->op == KWG_SYMBOL || in->op == KWG_PUBLISH;
             if (!in->live || in->type != KW_F64 || stored != named)
                 continue;
-            kwg_refuse_member(
-                body->arena->escape, KW_ERROR_LIMIT, member, in->statement,
+            kwg_refuse_kernel(
+                body->arena->escape, KW_ERROR_LIMIT, kernel, in->statement,
                 "%s is f64, and this device has no doubles (fp64)%s",
                 stored ? kwg_describe_name(unit->objects.at[in->object].name, "operand").text
                        : "a value in it",
@@ -82,46 +82,46 @@ static void judge_doubles(const kwg_unit *unit, const kwg_member *member, const 
     }
 }
 
-static void judge_extensions(const kwg_target *target, const kwg_member *member, kwg_escape *escape)
+static void judge_extensions(const kwg_target *target, const kwg_kernel *kernel, kwg_escape *escape)
 {
-    for (const char *name = member->extensions; target->extensions && name && *name;
+    for (const char *name = kernel->extensions; target->extensions && name && *name;
          name += strcspn(name, " ") + 1) {
         const size_t length = strcspn(name, " ");
         const char *offered = target->extensions;
         while (*offered && (strcspn(offered, " ") != length || memcmp(offered, name, length) != 0))
             offered += kwg_max(1, (int64_t)strcspn(offered, " "));
         if (!*offered)
-            kwg_refuse_member(escape, KW_ERROR_LIMIT, member, NULL,
+            kwg_refuse_kernel(escape, KW_ERROR_LIMIT, kernel, NULL,
                               "this device lacks the extension %.*s; it has: %s", (int)length, name,
                               target->extensions);
     }
 }
 
-void kwg_judge_resources(const kwg_unit *unit, const kwg_member *member, const kwg_body *body)
+void kwg_judge_resources(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body)
 {
     kwg_escape *escape = body->arena->escape;
-    judge_limit(member, escape, "bytes of private memory at each point",
+    judge_limit(kernel, escape, "bytes of private memory at each point",
                 kwg_private_bytes(unit, body), KWG_MAX_PRIVATE_BYTES);
-    if (member->domain.kind == KWG_GROUPED)
-        judge_groups(unit, member, body);
+    if (kernel->domain.kind == KWG_GROUPED)
+        judge_groups(unit, kernel, body);
     if (!unit->target->property[KW_PROPERTY_FP64])
-        judge_doubles(unit, member, body);
-    judge_extensions(unit->target, member, escape);
+        judge_doubles(unit, kernel, body);
+    judge_extensions(unit->target, kernel, escape);
 }
 
-static void judge_bounds(const kwg_unit *unit, const kwg_member *member, const kwg_access *access,
+static void judge_bounds(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_access *access,
                          kwg_escape *escape)
 {
     static const char *const axes[] = {"along i", "along j", "along k", "as its component"};
     const kwg_object *object = &unit->objects.at[access->object];
-    const kwg_box *box = kwg_phase_box(member, access->phase);
+    const kwg_box *box = kwg_phase_box(kernel, access->phase);
     for (int axis = 0; axis < 4; axis++) {
         const kwg_affine *index = &access->index[axis];
         if (access->guarded >> axis & 1 || index->unknown != KWG_EXACT ||
             kwg_affine_inside(index, box, &object->shape, axis))
             continue;
         const kwg_interval range = kwg_affine_range(index, box);
-        const kw_shape domain = {(int32_t)kwg_max(1, member->rank),
+        const kw_shape domain = {(int32_t)kwg_max(1, kernel->rank),
                                  1,
                                  {box->count[0], box->count[1], box->count[2]},
                                  {0},
@@ -129,11 +129,11 @@ static void judge_bounds(const kwg_unit *unit, const kwg_member *member, const k
         const char *remedy = object->kind == KWG_ARRAY && axis != KWG_COMPONENT_AXIS
                                  ? "widen its halo, or narrow the range"
                                  : "check the subscript";
-        const bool too_small = member->domain.kind == KWG_DEDUCED &&
+        const bool too_small = kernel->domain.kind == KWG_DEDUCED &&
                                kwg_affine_is_shift(index, axis) && !index->offset &&
-                               !member->domain.ranged[axis];
-        kwg_refuse_member(
-            escape, too_small ? KW_ERROR_SHAPE : KW_ERROR_BOUNDS, member, access->statement,
+                               !kernel->domain.ranged[axis];
+        kwg_refuse_kernel(
+            escape, too_small ? KW_ERROR_SHAPE : KW_ERROR_BOUNDS, kernel, access->statement,
             "over a domain of %s it %s %s (%s) at %" PRId64 " to %" PRId64
             " %s, where that has only %" PRId64 " to %" PRId64 "; %s",
             kwg_describe_shape(&domain).text, access->writes ? "writes" : "reads",
@@ -144,20 +144,20 @@ static void judge_bounds(const kwg_unit *unit, const kwg_member *member, const k
     }
 }
 
-static void judge_pair(const kwg_unit *unit, const kwg_member *member, const kwg_access *write,
+static void judge_pair(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_access *write,
                        const kwg_access *other, kwg_escape *escape)
 {
     if (other->phase != KWG_POINTS || (write->atomic && other->atomic) ||
         (write == other && write->statement->distinct) ||
-        kwg_overlap(unit, write, member, other, member) != KWG_CROSSING)
+        kwg_overlap(unit, write, kernel, other, kernel) != KWG_CROSSING)
         return;
     const kwg_object *written = &unit->objects.at[write->object];
     if (write == other)
-        kwg_refuse_member(escape, KW_ERROR_HAZARD, member, write->statement,
+        kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                           "two points could write the same cell of %s; use an atomic or, if they "
                           "never do, kw_kernel_independent",
                           kwg_describe_name(written->name, "array").text);
-    kwg_refuse_member(escape, KW_ERROR_HAZARD, member, write->statement,
+    kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                       "it writes cells of %s that another point could %s through %s in %s; write "
                       "to a second array and "
                       "swap or, if that never happens, call kw_kernel_independent",
@@ -174,20 +174,20 @@ static bool is_array_store(const kwg_unit *unit, const kwg_access *access)
 
 void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape)
 {
-    const kwg_member *member = footprint->member;
+    const kwg_kernel *kernel = footprint->kernel;
     const kwg_access *accesses = footprint->accesses.at;
-    if (kwg_box_points(&member->box) > INT64_MAX / 64 && member->domain.kind != KWG_LISTED)
-        kwg_refuse_member(escape, KW_ERROR_LIMIT, member, NULL,
+    if (kwg_box_points(&kernel->box) > INT64_MAX / 64 && kernel->domain.kind != KWG_LISTED)
+        kwg_refuse_kernel(escape, KW_ERROR_LIMIT, kernel, NULL,
                           "its domain has more than 2^57 points");
     for (int n = 0; n < footprint->accesses.count; n++)
-        judge_bounds(unit, member, &accesses[n], escape);
-    if (member->options.independent || kwg_box_points(&member->box) <= 1)
+        judge_bounds(unit, kernel, &accesses[n], escape);
+    if (kernel->options.independent || kwg_box_points(&kernel->box) <= 1)
         return;
     int stores = 0;
     for (int n = 0; n < footprint->accesses.count; n++)
         stores += is_array_store(unit, &accesses[n]);
-    judge_limit(member, escape, "different stores at each point", stores, KWG_MAX_STORES);
+    judge_limit(kernel, escape, "different stores at each point", stores, KWG_MAX_STORES);
     for (int m = 0; m < footprint->accesses.count; m++)
         for (int n = 0; is_array_store(unit, &accesses[m]) && n < footprint->accesses.count; n++)
-            judge_pair(unit, member, &accesses[m], &accesses[n], escape);
+            judge_pair(unit, kernel, &accesses[m], &accesses[n], escape);
 }

@@ -1,4 +1,4 @@
-/* What setup refuses in a member. */
+/* What setup refuses in a kernel. */
 #ifndef KWG_JUDGE_H
 #define KWG_JUDGE_H
 
@@ -11,7 +11,7 @@ enum {
 };
 
 /* Types, memory and group sizes that the target lacks. */
-void kwg_judge_resources(const kwg_unit *unit, const kwg_member *member, const kwg_body *body);
+void kwg_judge_resources(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body);
 
 /* Unchecked accesses out of bounds, and hazards. It allocates nothing. */
 void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape);

@@ -91,8 +91,8 @@ static bool meet_pointwise(const kwg_unit *unit, const kwg_access *a, const kwg_
     return !unpinned;
 }
 
-kwg_dependence kwg_overlap(const kwg_unit *unit, const kwg_access *a, const kwg_member *of_a,
-                           const kwg_access *b, const kwg_member *of_b)
+kwg_dependence kwg_overlap(const kwg_unit *unit, const kwg_access *a, const kwg_kernel *of_a,
+                           const kwg_access *b, const kwg_kernel *of_b)
 {
     const kwg_object *first = &unit->objects.at[a->object], *second = &unit->objects.at[b->object];
     if (first->kind != KWG_ARRAY || second->kind != KWG_ARRAY || first->memory != second->memory)
@@ -145,7 +145,7 @@ kwg_relation kwg_relate(const kwg_unit *unit, const kwg_footprint *earlier,
         for (int n = 0; n < later->accesses.count; n++) {
             const kwg_access *a = &earlier->accesses.at[m], *b = &later->accesses.at[n];
             const kwg_dependence dependence =
-                a->writes || b->writes ? kwg_overlap(unit, a, earlier->member, b, later->member)
+                a->writes || b->writes ? kwg_overlap(unit, a, earlier->kernel, b, later->kernel)
                                        : KWG_APART;
             strengthen(&relation, dependence && b->phase == KWG_ONCE ? KWG_ORDERED : dependence,
                        b->object);

@@ -26,7 +26,7 @@ void kwg_body_restart(kwg_body *body)
 
 kwg_value kwg_body_append(kwg_body *body, kwg_instruction instruction)
 {
-    instruction.place = KWG_AT_POINT;
+    instruction.level = KWG_AT_POINT;
     instruction.region = body->region;
     instruction.affine.unknown = KWG_OPAQUE;
     *KWG_PUSH(body->arena, body->code) = instruction;
@@ -66,7 +66,7 @@ static kwg_affine affine_of(const kwg_body *body, const kwg_instruction *in)
     else if (in->op == KWG_MUL && (a->op == KWG_CONSTANT || b->op == KWG_CONSTANT))
         result = b->op == KWG_CONSTANT ? kwg_affine_scale(a->affine, (int64_t)b->bits)
                                        : kwg_affine_scale(b->affine, (int64_t)a->bits);
-    if (result.unknown == KWG_OPAQUE && in->place == KWG_AT_START)
+    if (result.unknown == KWG_OPAQUE && in->level == KWG_AT_START)
         return (kwg_affine){.unknown = KWG_SHIFTED};
     return result;
 }
@@ -96,8 +96,8 @@ static void inherit(kwg_instruction *in, const kwg_instruction *from)
 {
     if (from->variation > in->variation)
         in->variation = from->variation;
-    if (from->place > in->place)
-        in->place = from->place;
+    if (from->level > in->level)
+        in->level = from->level;
 }
 
 kwg_value kwg_body_value(kwg_body *body, kwg_instruction in)
@@ -114,7 +114,7 @@ kwg_value kwg_body_value(kwg_body *body, kwg_instruction in)
     if (in.variation == KWG_LINEAR && !stays_linear(body, &in))
         in.variation = KWG_VARYING;
     in.affine = affine_of(body, &in);
-    in.region = in.place == KWG_AT_POINT ? body->region : 0;
+    in.region = in.level == KWG_AT_POINT ? body->region : 0;
     *KWG_PUSH(body->arena, body->code) = in;
     kwg_map_put(&body->known, hash, body->code.count - 1);
     return body->code.count - 1;
@@ -169,7 +169,7 @@ int64_t kwg_body_cost(const kwg_body *body)
     for (kwg_value value = 1; value < body->code.count; value++) {
         const kwg_instruction *in = &body->code.at[value];
         any |= in->live;
-        if (in->live && in->place == KWG_AT_POINT && in->variation != KWG_LINEAR)
+        if (in->live && in->level == KWG_AT_POINT && in->variation != KWG_LINEAR)
             cost += kwg_op_cost(in->op);
         if (in->live && in->op == KWG_LOOP)
             trips = TYPICAL_TRIPS;

@@ -19,7 +19,7 @@ typedef enum kwg_variation {
 } kwg_variation;
 
 /* How far out of the loops over points a value can be computed. */
-typedef enum kwg_place { KWG_AT_START, KWG_AT_ROW, KWG_AT_POINT } kwg_place;
+typedef enum kwg_level { KWG_AT_START, KWG_AT_ROW, KWG_AT_POINT } kwg_level;
 
 typedef struct kwg_instruction {
     /* These decide whether two instructions are the same. */
@@ -29,7 +29,7 @@ typedef struct kwg_instruction {
     int object;
     uint64_t bits; /* for a load or a read, the version of what it reads */
 
-    uint8_t variation, place;
+    uint8_t variation, level;
     bool live;
     int64_t stride;
     kwg_affine affine;
@@ -75,7 +75,7 @@ void kwg_body_restart(kwg_body *body);
 /* Adds an instruction as it is. */
 kwg_value kwg_body_append(kwg_body *body, kwg_instruction instruction);
 
-/* Adds an instruction without effects, unless an equal one is in reach. Its variation and place
+/* Adds an instruction without effects, unless an equal one is in reach. Its variation and level
  * are the greatest of its own and its operands'. */
 kwg_value kwg_body_value(kwg_body *body, kwg_instruction instruction);
 

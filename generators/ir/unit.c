@@ -69,7 +69,7 @@ int64_t kwg_row_alignment(const kwg_target *target)
     return target->schedule == KWG_GRID ? 128 : 64;
 }
 
-int64_t kwg_word_of(kw_type type, uint64_t bits)
+int64_t kwg_pack(kw_type type, uint64_t bits)
 {
     uint32_t single;
     if (type != KW_F32)
@@ -78,8 +78,8 @@ int64_t kwg_word_of(kw_type type, uint64_t bits)
     return single;
 }
 
-uint64_t kwg_word_bits(kw_type type, int64_t word)
+uint64_t kwg_unpack(kw_type type, int64_t packed)
 {
-    const uint32_t single = (uint32_t)word;
-    return type == KW_F32 ? kwg_load_constant(&single, KW_F32) : (uint64_t)word;
+    const uint32_t single = (uint32_t)packed;
+    return type == KW_F32 ? kwg_load_constant(&single, KW_F32) : (uint64_t)packed;
 }

@@ -40,9 +40,9 @@ typedef struct kwg_object {
     kwg_layout layout;
     bool temporary;
 
-    /* A scalar's word, and the cell that holds it if a kernel assigned it last, else ~cell. Both
-     * may change between launches, unless it is constant. */
-    int64_t word, cell;
+    /* A scalar's packed value, and the slot that holds it if a kernel assigned it last, else ~slot.
+     * Both may change between launches, unless it is constant. */
+    int64_t value, slot;
     bool constant;
 
     const uint64_t *values; /* a table's */
@@ -106,7 +106,7 @@ typedef struct kwg_options {
     bool strict, unchecked, independent;
 } kwg_options;
 
-typedef struct kwg_member {
+typedef struct kwg_kernel {
     const char *name;
     kwg_statement *statements;
     int statement_count;
@@ -114,12 +114,12 @@ typedef struct kwg_member {
     kwg_options options;
     const char *extensions; /* each followed by a space */
 
-    /* Found by analysis. A member of rank 0 has one point. */
+    /* Found by analysis. A kernel of rank 0 has one point. */
     int rank;
     kwg_box box;
     int64_t deduced[3]; /* the extents that the arrays give */
     bool has_box;
-} kwg_member;
+} kwg_kernel;
 
 typedef enum kwg_step_kind {
     KWG_STEP_KERNEL,
@@ -130,7 +130,7 @@ typedef enum kwg_step_kind {
 
 typedef struct kwg_step {
     kwg_step_kind kind;
-    int member;
+    int kernel;
     int swapped[2];    /* objects */
     int tag;           /* the caller's own */
     const char *label; /* of a host step */
@@ -150,7 +150,7 @@ typedef struct kwg_unit {
     kwg_graph graph;
     KWG_LIST(kwg_object) objects;
     KWG_LIST(kwg_memory) memories;
-    KWG_LIST(kwg_member) members;
+    KWG_LIST(kwg_kernel) kernels;
     KWG_LIST(kwg_step) steps;
     bool replayed; /* a sequence */
     kwg_tiling_request tiling;
@@ -174,9 +174,9 @@ kwg_phrase kwg_describe_name(const char *name, const char *kind);
 int64_t kwg_box_points(const kwg_box *box);
 int64_t kwg_row_alignment(const kwg_target *target);
 
-/* A constant as it travels in an argument or a cell, and back. */
-int64_t kwg_word_of(kw_type type, uint64_t bits);
-uint64_t kwg_word_bits(kw_type type, int64_t word);
+/* A constant as it travels in a parameter or a slot, and back. */
+int64_t kwg_pack(kw_type type, uint64_t bits);
+uint64_t kwg_unpack(kw_type type, int64_t packed);
 
 static inline int64_t kwg_min(int64_t a, int64_t b)
 {

@@ -38,7 +38,7 @@ static const char *times_stride(kwg_writer *w, const kwg_instruction *access, in
 /* Whether a subscript is part of the row's address, which is the same in every lane. */
 static bool is_in_row(const kwg_writer *w, const kwg_instruction *access, int axis)
 {
-    return axis && access->operand[axis] && kwg_at(w, access->operand[axis])->place < KWG_AT_POINT;
+    return axis && access->operand[axis] && kwg_at(w, access->operand[axis])->level < KWG_AT_POINT;
 }
 
 static bool is_in_offset(const kwg_writer *w, const kwg_instruction *access, int axis)
@@ -99,16 +99,16 @@ static const char *row_address(kwg_writer *w, const kwg_instruction *access)
     return sum;
 }
 
-void kwg_emit_row(kwg_writer *w, kwg_value access, kwg_place place)
+void kwg_emit_row(kwg_writer *w, kwg_value access, kwg_level level)
 {
     const kwg_instruction *in = kwg_at(w, access);
     if (!has_row(w, in) || first_in_row(w, access) != access)
         return;
-    kwg_place needed = KWG_AT_START;
+    kwg_level needed = KWG_AT_START;
     for (int axis = 1; axis < 4; axis++)
-        if (is_in_row(w, in, axis) && kwg_at(w, in->operand[axis])->place == KWG_AT_ROW)
+        if (is_in_row(w, in, axis) && kwg_at(w, in->operand[axis])->level == KWG_AT_ROW)
             needed = KWG_AT_ROW;
-    if (needed == place)
+    if (needed == level)
         kwg_line(w->out, "__global %s *const r%d = %s;", kwg_opencl_type(in->type), access,
                  row_address(w, in));
 }

@@ -137,8 +137,8 @@ static void declare_scalar(kwg_writer *w, int object, const char *name)
 {
     const kwg_object *scalar = &w->unit->objects.at[object];
     const char *type = kwg_opencl_type(scalar->type);
-    const char *cell = kwg_object_word(w, object, &scalar->cell, "cell", -1);
-    const char *word = kwg_object_word(w, object, &scalar->word, "word", -1);
+    const char *cell = kwg_object_word(w, object, &scalar->slot, "cell", -1);
+    const char *word = kwg_object_word(w, object, &scalar->value, "word", -1);
     const char *cast = scalar->type == KW_F32   ? "as_float((uint)"
                        : scalar->type == KW_F64 ? "as_double("
                                                 : kwg_format(w->arena, "(%s)(", type);
@@ -160,7 +160,7 @@ static void define_table(kwg_writer *w, const kwg_object *table, const char *nam
     for (int64_t n = 0; n < length; n++)
         kwg_print(&w->definitions, "%s%s,", n % TABLE_ROW ? " " : "\n    ",
                   kwg_literal(w, type,
-                              as_bits ? (uint64_t)kwg_word_of(table->type, table->values[n])
+                              as_bits ? (uint64_t)kwg_pack(table->type, table->values[n])
                                       : table->values[n]));
     kwg_print(&w->definitions, "\n};\n\n");
     if (as_bits)

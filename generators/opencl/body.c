@@ -173,7 +173,7 @@ static void emit_publication(kwg_writer *w, const kwg_instruction *in)
     const char *cast = in->type == KW_F32 ? "as_uint" : in->type == KW_F64 ? "as_long" : "(long)";
     const char *value = kwg_first_lane(w, in->operand[0]), *cells = kwg_cells(w);
     const char *cell =
-        kwg_object_word(w, in->object, &w->unit->objects.at[in->object].cell, "cell", -1);
+        kwg_object_word(w, in->object, &w->unit->objects.at[in->object].slot, "cell", -1);
     kwg_line(w->out, "%s[%s < 0 ? ~%s : %s] = %s(%s);", cells, cell, cell, cell, cast, value);
     *KWG_PUSH(w->plan->arena, w->call->assigned) = in->object;
 }
@@ -186,7 +186,7 @@ static void emit_report(kwg_writer *w, const kwg_instruction *in)
                          kwg_format(w->arena, "(%s)(0)", kwg_vector_type(KW_I32, w->lanes)));
     const char *plan = kwg_word(w, &w->plan->fault_id, "fault_id");
     kwg_line(w->out, "%s(%s + %d, %s, %s);", kwg_use(w, "report", KW_I32), kwg_cells(w),
-             KWG_FAULT_CELL, plan, code);
+             KWG_FAULT_SLOT, plan, code);
     w->call->may_fault = true;
 }
 
@@ -263,16 +263,16 @@ void kwg_emit_instruction(kwg_writer *w, kwg_value value)
     }
 }
 
-void kwg_emit_place(kwg_writer *w, kwg_place place, int lanes)
+void kwg_emit_level(kwg_writer *w, kwg_level level, int lanes)
 {
     w->lanes = lanes;
-    if (place == KWG_AT_POINT)
+    if (level == KWG_AT_POINT)
         declare_locals(w);
     for (kwg_value value = 1; value < w->body->code.count; value++) {
         const kwg_instruction *in = kwg_at(w, value);
-        if (place != KWG_AT_POINT)
-            kwg_emit_row(w, value, place);
-        if (in->live && in->place == place)
+        if (level != KWG_AT_POINT)
+            kwg_emit_row(w, value, level);
+        if (in->live && in->level == level)
             kwg_emit_instruction(w, value);
     }
 }

@@ -32,7 +32,7 @@ void kwg_emit_chunks(kwg_writer *w, const kwg_group *group, bool with_finish)
     if (!with_finish)
         return;
     kwg_line(w->out, "__global int *const ticket = (__global int *)(%s + %d);", kwg_cells(w),
-             KWG_TICKET_CELL);
+             KWG_TICKET_SLOT);
     kwg_open(w->out, "if (atomic_inc(ticket) == items - 1)");
     kwg_line(w->out, "%s();", kwg_library_use(&w->library, "fence", KW_I32, 1));
     kwg_line(w->out, "*ticket = 0;");

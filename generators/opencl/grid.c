@@ -5,8 +5,8 @@
 
 static void emit_row_values(kwg_writer *w, int lanes)
 {
-    kwg_emit_place(w, KWG_AT_ROW, 1);
-    kwg_emit_place(w, KWG_AT_POINT, lanes);
+    kwg_emit_level(w, KWG_AT_ROW, 1);
+    kwg_emit_level(w, KWG_AT_POINT, lanes);
 }
 
 /* A work-item's vector, in each of its rows. Unrolled, the rows of a stencil share their loads. */
@@ -66,7 +66,7 @@ static void emit_points(kwg_writer *w)
     const char *count = kwg_count(w, 0);
     emit_first_point(w);
     kwg_open(w->out, "if (first < %s%s)", count, has_rows ? " && first_row < to1" : "");
-    kwg_emit_place(w, KWG_AT_START, 1);
+    kwg_emit_level(w, KWG_AT_START, 1);
     if (part->lanes == 1 && rows == 1) {
         emit_whole_vectors(w, 1);
     } else {
@@ -109,14 +109,14 @@ static void emit_slot_points(kwg_writer *w)
     kwg_line(w->out, "#pragma unroll %d", w->part->cost < CHEAP_BODY ? LOADS_IN_FLIGHT : 1);
     kwg_open(w->out, "for (int vector = 0; vector < vectors; vector++, n += %d)", KWG_BLOCK_SLOTS);
     w->slot = "vectors[0]";
-    kwg_emit_place(w, KWG_AT_POINT, lanes);
+    kwg_emit_level(w, KWG_AT_POINT, lanes);
     kwg_close(w->out);
     if (lanes == 1)
         return;
     kwg_line(w->out, "#pragma unroll 1");
     kwg_open(w->out, "for (; n < to0; n++)");
     w->slot = kwg_format(w->arena, "at[n & %d]", lanes - 1);
-    kwg_emit_place(w, KWG_AT_POINT, 1);
+    kwg_emit_level(w, KWG_AT_POINT, 1);
     kwg_close(w->out);
 }
 
@@ -131,12 +131,12 @@ static void emit_reduction(kwg_writer *w, const kwg_part *part, int64_t items)
     kwg_emit_slots(w, part->lanes);
     kwg_open(w->out, "if (block < %s)", kwg_part_word(w, &part->geometry.blocks, "blocks", -1));
     kwg_emit_block_bounds(w);
-    kwg_emit_place(w, KWG_AT_START, 1);
+    kwg_emit_level(w, KWG_AT_START, 1);
     if (rank > 2)
         kwg_line(w->out, "const long plane = from2;");
     if (rank > 1)
         kwg_open(w->out, "for (long row = from1; row < to1; row++)");
-    kwg_emit_place(w, KWG_AT_ROW, 1);
+    kwg_emit_level(w, KWG_AT_ROW, 1);
     emit_slot_points(w);
     if (rank > 1)
         kwg_close(w->out);
@@ -182,6 +182,6 @@ void kwg_emit_work_groups(kwg_writer *w, const kwg_part *part)
     }
     if (shares)
         kwg_line(w->out, "barrier(CLK_LOCAL_MEM_FENCE);");
-    kwg_emit_place(w, KWG_AT_START, 1);
+    kwg_emit_level(w, KWG_AT_START, 1);
     emit_row_values(w, 1);
 }

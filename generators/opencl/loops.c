@@ -9,9 +9,9 @@ int kwg_loop_rank(const kwg_part *part)
 void kwg_part_begin(kwg_writer *w, const kwg_part *part, kwg_scope *scope)
 {
     kwg_text title = {.arena = w->arena};
-    for (int n = 0; n < part->members.count; n++)
+    for (int n = 0; n < part->kernels.count; n++)
         kwg_print(&title, "%s%s", n ? " + " : "",
-                  kwg_identifier(w, 'k', 0, w->unit->members.at[part->members.at[n]].name) +
+                  kwg_identifier(w, 'k', 0, w->unit->kernels.at[part->kernels.at[n]].name) +
                       sizeof "k0");
     kwg_line(w->out, "/* %s */", kwg_string(&title));
     kwg_line(w->out, "{");
@@ -81,7 +81,7 @@ static void emit_vectors(kwg_writer *w, const char *first)
                                        : kwg_format(w->arena, "vectors[n / %d & %d]", lanes,
                                                     KWG_BLOCK_SLOTS / lanes - 1);
     kwg_emit_prefetches(w, w->part->prefetch, lanes);
-    kwg_emit_place(w, KWG_AT_POINT, lanes);
+    kwg_emit_level(w, KWG_AT_POINT, lanes);
     kwg_close(w->out);
 }
 
@@ -93,7 +93,7 @@ static void emit_single_points(kwg_writer *w, const char *loop)
         kwg_line(w->out, "#pragma clang loop vectorize(disable) unroll(disable)");
     kwg_open(w->out, "%s", loop);
     w->slot = kwg_format(w->arena, "at[n & %d]", KWG_BLOCK_SLOTS - 1);
-    kwg_emit_place(w, KWG_AT_POINT, 1);
+    kwg_emit_level(w, KWG_AT_POINT, 1);
     kwg_close(w->out);
 }
 
@@ -146,12 +146,12 @@ static void emit_row(kwg_writer *w)
 void kwg_emit_box(kwg_writer *w)
 {
     const int rank = kwg_loop_rank(w->part);
-    kwg_emit_place(w, KWG_AT_START, 1);
+    kwg_emit_level(w, KWG_AT_START, 1);
     if (rank > 2)
         kwg_line(w->out, "for (long plane = from2; plane < to2; plane++)");
     if (rank > 1)
         kwg_open(w->out, "for (long row = from1; row < to1; row++)");
-    kwg_emit_place(w, KWG_AT_ROW, 1);
+    kwg_emit_level(w, KWG_AT_ROW, 1);
     emit_row(w);
     if (rank > 1)
         kwg_close(w->out);

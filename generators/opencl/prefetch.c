@@ -10,7 +10,7 @@ static bool walks_row(const kwg_writer *w, const kwg_instruction *in)
         !kwg_is_contiguous(w->unit, w->body, in))
         return false;
     for (int axis = 1; axis < 4; axis++)
-        if (kwg_at(w, in->operand[axis])->place == KWG_AT_POINT)
+        if (kwg_at(w, in->operand[axis])->level == KWG_AT_POINT)
             return false;
     return kwg_affine_is_shift(&kwg_at(w, in->operand[0])->affine, 0);
 }

@@ -6,7 +6,7 @@
 
 static void emit_parts(kwg_writer *w, kwg_group *group, bool with_finish)
 {
-    const kwg_member *lead = group->parts.at[0]->lead;
+    const kwg_kernel *lead = group->parts.at[0]->lead;
     kwg_scope scope;
     kwg_call_begin(w, lead->name, &scope);
     if (lead->domain.kind == KWG_GROUPED) {
@@ -66,8 +66,8 @@ static void enable_extensions(const kwg_writer *w, kwg_text *source, bool has_do
                    "64-bit atomics need %s, which this device lacks", atomics);
     if (w->uses_wide_atomics)
         enable(source, atomics, strlen(atomics));
-    for (int member = 0; member < w->unit->members.count; member++)
-        for (const char *name = w->unit->members.at[member].extensions; name && *name;
+    for (int kernel = 0; kernel < w->unit->kernels.count; kernel++)
+        for (const char *name = w->unit->kernels.at[kernel].extensions; name && *name;
              name += strcspn(name, " ") + 1)
             enable(source, name, strcspn(name, " "));
 }

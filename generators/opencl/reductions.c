@@ -142,17 +142,17 @@ static void emit_total_together(kwg_writer *w, const kwg_part *part, int reducti
     kwg_close(w->out);
 }
 
-/* The part that holds a member's reductions, and the number of its first one there. */
-static const kwg_part *find_reductions(const kwg_writer *w, const kwg_group *group, int member,
+/* The part that holds a kernel's reductions, and the number of its first one there. */
+static const kwg_part *find_reductions(const kwg_writer *w, const kwg_group *group, int kernel,
                                        int *first)
 {
     for (int index = 0;; index++) {
         const kwg_part *part = group->parts.at[index];
         *first = 0;
-        for (int n = 0; n < part->members.count; n++) {
-            if (part->members.at[n] == member)
+        for (int n = 0; n < part->kernels.count; n++) {
+            if (part->kernels.at[n] == kernel)
                 return part;
-            *first += w->plan->footprints[part->members.at[n]].reductions;
+            *first += w->plan->footprints[part->kernels.at[n]].reductions;
         }
     }
 }
@@ -178,12 +178,12 @@ void kwg_emit_finish(kwg_writer *w, const kwg_group *group, int64_t items)
         kwg_line(w->out, "const int item = get_local_id(0);");
     }
     int total = 0;
-    for (int n = 0; n < group->members.count; n++) {
-        const kwg_footprint *footprint = &w->plan->footprints[group->members.at[n]];
+    for (int n = 0; n < group->kernels.count; n++) {
+        const kwg_footprint *footprint = &w->plan->footprints[group->kernels.at[n]];
         if (!footprint->has_once || !footprint->reductions)
             continue;
         int first;
-        const kwg_part *part = find_reductions(w, group, group->members.at[n], &first);
+        const kwg_part *part = find_reductions(w, group, group->kernels.at[n], &first);
         for (int reduction = 0; reduction < footprint->reductions; reduction++)
             emit_total(w, part, first + reduction, total++, items);
     }
@@ -191,8 +191,8 @@ void kwg_emit_finish(kwg_writer *w, const kwg_group *group, int64_t items)
     kwg_scope once;
     kwg_scope_begin(w, &once);
     kwg_body_begin(w, NULL, group->finish);
-    for (kwg_place place = KWG_AT_START; place <= KWG_AT_POINT; place++)
-        kwg_emit_place(w, place, 1);
+    for (kwg_level level = KWG_AT_START; level <= KWG_AT_POINT; level++)
+        kwg_emit_level(w, level, 1);
     kwg_scope_end(w);
     kwg_close(w->out);
 }

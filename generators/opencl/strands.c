@@ -12,7 +12,7 @@ enum {
 
 static bool is_at_point(const kwg_instruction *in)
 {
-    return in->live && in->place == KWG_AT_POINT;
+    return in->live && in->level == KWG_AT_POINT;
 }
 
 static bool is_real_operation(const kwg_instruction *in)

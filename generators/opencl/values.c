@@ -37,7 +37,7 @@ static const char *real_literal(kwg_writer *w, kw_type type, double value)
     if (isnan(value))
         return kwg_format(w->arena, "as_%s(%s)", kwg_opencl_type(type),
                           kwg_literal(w, single ? KW_U32 : KW_U64,
-                                      (uint64_t)kwg_word_of(type, kwg_real_bits(value))));
+                                      (uint64_t)kwg_pack(type, kwg_real_bits(value))));
     if (isinf(value))
         return kwg_format(w->arena, "((%s)%sINFINITY)", kwg_opencl_type(type),
                           value < 0 ? "-" : "");
@@ -74,7 +74,7 @@ const char *kwg_first_lane(kwg_writer *w, kwg_value value)
 {
     static const char *const coordinates[] = {"i", "j", "k"};
     const kwg_instruction *in = kwg_at(w, value);
-    if (w->strand && in->place == KWG_AT_POINT)
+    if (w->strand && in->level == KWG_AT_POINT)
         return kwg_format(w->arena, "t%d_%d", value, w->strand);
     switch (in->op) {
     case KWG_CONSTANT:

@@ -43,7 +43,7 @@ typedef struct kwg_writer {
     kwg_map rows; /* for an access, the first one with the same row */
     int lanes;
     int strand;       /* which of several interleaved vectors, or 0 */
-    const char *slot; /* the member of an accumulator that takes these lanes */
+    const char *slot; /* the kernel of an accumulator that takes these lanes */
 } kwg_writer;
 
 static inline const kwg_instruction *kwg_at(const kwg_writer *w, kwg_value value)
@@ -86,7 +86,7 @@ const char *kwg_operation(kwg_writer *w, kwg_value value);
 
 /* accesses.c */
 void kwg_find_rows(kwg_writer *w);
-void kwg_emit_row(kwg_writer *w, kwg_value access, kwg_place place);
+void kwg_emit_row(kwg_writer *w, kwg_value access, kwg_level level);
 const char *kwg_row(kwg_writer *w, kwg_value access);
 const char *kwg_load_row(kwg_writer *w, kw_type type, const char *at);
 const char *kwg_load(kwg_writer *w, kwg_value load);
@@ -96,7 +96,7 @@ void kwg_emit_atomic(kwg_writer *w, kwg_value atomic);
 /* body.c */
 void kwg_body_begin(kwg_writer *w, const kwg_part *part, const kwg_body *body);
 void kwg_emit_instruction(kwg_writer *w, kwg_value value);
-void kwg_emit_place(kwg_writer *w, kwg_place place, int lanes);
+void kwg_emit_level(kwg_writer *w, kwg_level level, int lanes);
 
 /* prefetch.c, at the top of a loop that takes `points` a trip. */
 void kwg_emit_prefetches(kwg_writer *w, kwg_prefetch kind, int points);

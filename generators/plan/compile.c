@@ -6,11 +6,11 @@
 static void lower_group(kwg_plan *plan, kwg_group *group, bool exceeds_cache, kwg_arena *scratch)
 {
     kwg_lowering job = {plan->unit, KWG_POINTS, NULL, 0, plan->in_registers, &plan->faults};
-    group->bytes = kwg_traffic(plan, group->members.at, group->members.count, scratch);
+    group->bytes = kwg_traffic(plan, group->kernels.at, group->kernels.count, scratch);
     for (int n = 0; n < group->parts.count; n++) {
         kwg_part *part = group->parts.at[n];
-        job.members = part->members.at;
-        job.member_count = part->members.count;
+        job.kernels = part->kernels.at;
+        job.kernel_count = part->kernels.count;
         part->body = kwg_lower(scratch, &job);
         kwg_plan_vectors(plan, part,
                          exceeds_cache &&
@@ -19,11 +19,11 @@ static void lower_group(kwg_plan *plan, kwg_group *group, bool exceeds_cache, kw
     }
     if (!group->has_finish)
         return;
-    int *members = KWG_NEW(scratch, int, group->members.count);
-    job = (kwg_lowering){plan->unit, KWG_ONCE, members, 0, NULL, &plan->faults};
-    for (int n = 0; n < group->members.count; n++)
-        if (plan->footprints[group->members.at[n]].has_once)
-            members[job.member_count++] = group->members.at[n];
+    int *kernels = KWG_NEW(scratch, int, group->kernels.count);
+    job = (kwg_lowering){plan->unit, KWG_ONCE, kernels, 0, NULL, &plan->faults};
+    for (int n = 0; n < group->kernels.count; n++)
+        if (plan->footprints[group->kernels.at[n]].has_once)
+            kernels[job.kernel_count++] = group->kernels.at[n];
     group->finish = kwg_lower(scratch, &job);
 }
 
@@ -31,9 +31,9 @@ void kwg_compile(kwg_plan *plan, kwg_unit *unit, kwg_arena *scratch)
 {
     kwg_arena *arena = unit->graph.arena;
     *plan = (kwg_plan){.unit = unit, .arena = arena, .faults.arena = arena};
-    plan->footprints = KWG_NEW(arena, kwg_footprint, unit->members.count + 1);
-    for (int member = 0; member < unit->members.count; member++)
-        kwg_analyse(unit, member, &plan->footprints[member], arena, scratch);
+    plan->footprints = KWG_NEW(arena, kwg_footprint, unit->kernels.count + 1);
+    for (int kernel = 0; kernel < unit->kernels.count; kernel++)
+        kwg_analyse(unit, kernel, &plan->footprints[kernel], arena, scratch);
 
     kwg_check_temporaries(plan, scratch);
     kwg_plan_groups(plan, scratch);
@@ -63,16 +63,16 @@ static void judge_again(void *data)
 
 bool kwg_plan_move(kwg_plan *plan, const kwg_domain *domain)
 {
-    kwg_member *member = plan->unit->members.at;
-    for (int axis = member->rank; axis < 3; axis++)
+    kwg_kernel *kernel = plan->unit->kernels.at;
+    for (int axis = kernel->rank; axis < 3; axis++)
         if (domain->ranged[axis])
             return false;
-    if (plan->temporaries.count || plan->groups.count != 1 || member->domain.kind > KWG_SHAPED)
+    if (plan->temporaries.count || plan->groups.count != 1 || kernel->domain.kind > KWG_SHAPED)
         return false;
-    member->domain = *domain;
-    kwg_footprint_move(plan->unit, member, plan->footprints);
+    kernel->domain = *domain;
+    kwg_footprint_move(plan->unit, kernel, plan->footprints);
     const kwg_part *part = plan->groups.at->parts.count ? plan->groups.at->parts.at[0] : NULL;
-    if (part && part->reductions && part->anchored && member->box.begin[0] % part->lanes)
+    if (part && part->reductions && part->anchored && kernel->box.begin[0] % part->lanes)
         return false;
     if (kwg_attempt(plan->arena->escape, judge_again, plan))
         return false;

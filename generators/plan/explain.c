@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
-static const char *member_name(const kwg_plan *plan, int member)
+static const char *kernel_name(const kwg_plan *plan, int kernel)
 {
-    const char *name = plan->unit->members.at[member].name;
-    return name && *name ? name : kwg_format(plan->arena, "#%d", member + 1);
+    const char *name = plan->unit->kernels.at[kernel].name;
+    return name && *name ? name : kwg_format(plan->arena, "#%d", kernel + 1);
 }
 
 static kwg_phrase object_name(const kwg_plan *plan, int object)
@@ -20,8 +20,8 @@ static kwg_phrase object_name(const kwg_plan *plan, int object)
 
 static void print_part_title(kwg_text *out, const kwg_plan *plan, const kwg_part *part)
 {
-    for (int n = 0; n < part->members.count; n++)
-        kwg_print(out, "%s%s", n ? " + " : "", member_name(plan, part->members.at[n]));
+    for (int n = 0; n < part->kernels.count; n++)
+        kwg_print(out, "%s%s", n ? " + " : "", kernel_name(plan, part->kernels.at[n]));
 }
 
 const char *kwg_group_title(const kwg_plan *plan, const kwg_group *group)
@@ -36,10 +36,10 @@ const char *kwg_group_title(const kwg_plan *plan, const kwg_group *group)
         kwg_print(&out, "%s", n ? ", " : "");
         print_part_title(&out, plan, group->parts.at[n]);
     }
-    for (int n = 0; n < group->members.count; n++)
-        if (!plan->footprints[group->members.at[n]].cost)
+    for (int n = 0; n < group->kernels.count; n++)
+        if (!plan->footprints[group->kernels.at[n]].cost)
             kwg_print(&out, "%s%s", out.length ? ", " : "",
-                      member_name(plan, group->members.at[n]));
+                      kernel_name(plan, group->kernels.at[n]));
     return kwg_string(&out);
 }
 
@@ -55,7 +55,7 @@ static const char *split_reason(const kwg_plan *plan, const kwg_group *group)
         [KWG_SPLIT_BARRIER] = "comes after a split, a swap or a host step"};
     if (group->split != KWG_SPLIT_DEPENDENCE && group->split != KWG_SPLIT_DOMAIN)
         return reasons[group->split];
-    const char *other = member_name(plan, group->split_member);
+    const char *other = kernel_name(plan, group->split_kernel);
     if (group->split_object < 0)
         return kwg_format(plan->arena, "prints after %s", other);
     const bool scalar = plan->unit->objects.at[group->split_object].kind == KWG_SCALAR;
@@ -68,11 +68,11 @@ static const char *split_reason(const kwg_plan *plan, const kwg_group *group)
 
 static void explain_part(kwg_text *out, const kwg_plan *plan, const kwg_part *part)
 {
-    const kwg_member *lead = part->lead;
+    const kwg_kernel *lead = part->lead;
     kw_shape points = {
         lead->domain.kind == KWG_LISTED || !lead->rank ? 1 : lead->rank, 1, {0}, {0}, {0}};
     kwg_domain_counts(plan->unit, lead, points.extent);
-    kwg_print(out, "    %s", part->members.count > 1 ? "fused: " : "");
+    kwg_print(out, "    %s", part->kernels.count > 1 ? "fused: " : "");
     print_part_title(out, plan, part);
     kwg_print(out, " over %s %spoints, width %d%s", kwg_describe_shape(&points).text,
               lead->domain.kind == KWG_LISTED ? "listed " : "", part->lanes,
@@ -91,15 +91,15 @@ static void explain_group(kwg_text *out, const kwg_plan *plan, const kwg_group *
     kwg_line(out, "Launch %d moves %" PRId64 " bytes%s", ++*launch, group->bytes,
              group->parts.count > 1 ? ", as a batch" : "");
     if (group->split)
-        kwg_line(out, "    split: %s %s", member_name(plan, group->members.at[0]),
+        kwg_line(out, "    split: %s %s", kernel_name(plan, group->kernels.at[0]),
                  split_reason(plan, group));
     for (int n = 0; n < group->parts.count; n++)
         explain_part(out, plan, group->parts.at[n]);
     if (group->calls[0] && group->calls[1])
         kwg_line(out, "Launch %d finishes it", ++*launch);
-    for (int n = 0; n < group->members.count; n++)
-        if (plan->footprints[group->members.at[n]].has_once)
-            kwg_line(out, "    once: the scalars of %s", member_name(plan, group->members.at[n]));
+    for (int n = 0; n < group->kernels.count; n++)
+        if (plan->footprints[group->kernels.at[n]].has_once)
+            kwg_line(out, "    once: the scalars of %s", kernel_name(plan, group->kernels.at[n]));
 }
 
 static void explain_temporary(kwg_text *out, const kwg_plan *plan, const kwg_temporary *temporary)
@@ -140,13 +140,13 @@ const char *kwg_explain(const kwg_plan *plan)
     kwg_text out = {.arena = plan->arena};
     int launch = 0;
     kwg_line(&out, "Plan of %s: %d kernel%s in %d launch%s",
-             kwg_describe_name(unit->name, "list").text, unit->members.count,
-             unit->members.count == 1 ? "" : "s", launches, launches == 1 ? "" : "es");
+             kwg_describe_name(unit->name, "list").text, unit->kernels.count,
+             unit->kernels.count == 1 ? "" : "s", launches, launches == 1 ? "" : "es");
     for (int index = 0; index < plan->groups.count; index++)
         explain_group(&out, plan, &plan->groups.at[index], &launch);
-    for (int member = 0; member < unit->members.count; member++)
-        if (!plan->footprints[member].cost && !plan->footprints[member].has_once)
-            kwg_line(&out, "Kernel %s needs no loop of its own", member_name(plan, member));
+    for (int kernel = 0; kernel < unit->kernels.count; kernel++)
+        if (!plan->footprints[kernel].cost && !plan->footprints[kernel].has_once)
+            kwg_line(&out, "Kernel %s needs no loop of its own", kernel_name(plan, kernel));
     for (int n = 0; n < plan->temporaries.count; n++)
         explain_temporary(&out, plan, &plan->temporaries.at[n]);
     if (unit->replayed)
@@ -167,7 +167,7 @@ static const char *quoted(kwg_arena *arena, const char *text)
     return out.chars;
 }
 
-/* An edge for each array or scalar, from the latest member that the later one depends on for it. */
+/* An edge for each array or scalar, from the latest kernel that the later one depends on for it. */
 static void draw_edges(kwg_text *out, const kwg_plan *plan, int later, kwg_map *drawn)
 {
     kwg_map_clear(drawn);
@@ -192,21 +192,21 @@ const char *kwg_graphviz(const kwg_plan *plan)
     int launch = 1;
     kwg_open(&out, "digraph %s", quoted(plan->arena, plan->unit->name ? plan->unit->name : "plan"));
     kwg_line(&out, "node [shape=box];");
-    for (int member = 0; member < plan->unit->members.count; member++)
-        kwg_line(&out, "k%d [label=%s];", member, quoted(plan->arena, member_name(plan, member)));
+    for (int kernel = 0; kernel < plan->unit->kernels.count; kernel++)
+        kwg_line(&out, "k%d [label=%s];", kernel, quoted(plan->arena, kernel_name(plan, kernel)));
     for (const kwg_group *group = plan->groups.at;
          group && group < plan->groups.at + plan->groups.count; group++) {
         if (group->step)
             continue;
         kwg_open(&out, "subgraph cluster_%d", launch);
         kwg_line(&out, "label=\"launch %d: %" PRId64 " bytes\";", launch, group->bytes);
-        for (int n = 0; n < group->members.count; n++)
-            kwg_line(&out, "k%d;", group->members.at[n]);
+        for (int n = 0; n < group->kernels.count; n++)
+            kwg_line(&out, "k%d;", group->kernels.at[n]);
         kwg_close(&out);
         launch += (group->calls[0] != NULL) + (group->calls[1] != NULL);
     }
-    for (int member = 0; member < plan->unit->members.count; member++)
-        draw_edges(&out, plan, member, &drawn);
+    for (int kernel = 0; kernel < plan->unit->kernels.count; kernel++)
+        draw_edges(&out, plan, kernel, &drawn);
     kwg_close(&out);
     return kwg_string(&out);
 }

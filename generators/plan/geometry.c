@@ -111,12 +111,12 @@ static void size_call(kwg_call *call, int64_t groups, int64_t items)
     call->local[0] = items;
 }
 
-static void size_work_groups(kwg_call *call, const kwg_member *member)
+static void size_work_groups(kwg_call *call, const kwg_kernel *kernel)
 {
-    call->rank = member->rank;
+    call->rank = kernel->rank;
     for (int axis = 0; axis < 3; axis++) {
-        call->global[axis] = member->box.count[axis];
-        call->local[axis] = member->domain.group_size[axis];
+        call->global[axis] = kernel->box.count[axis];
+        call->local[axis] = kernel->domain.group_size[axis];
     }
 }
 

@@ -1,4 +1,4 @@
-/* Each member goes into the earliest group that its dependences allow and that has room. */
+/* Each kernel goes into the earliest group that its dependences allow and that has room. */
 #include "analysis/domain.h"
 #include "analysis/judge.h"
 #include "analysis/overlap.h"
@@ -6,8 +6,8 @@
 
 enum {
     MAX_PARTS = 64, /* of a group: all are in one function, which compiles slowly if large */
-    MAX_PART_MEMBERS = 128,
-    HORIZON = 1024, /* members that one can join or move past, so that planning stays linear */
+    MAX_PART_KERNELS = 128,
+    HORIZON = 1024, /* kernels that one can join or move past, so that planning stays linear */
     MAX_PART_COST = 8192,
     MAX_STREAMS = 64, /* rows that one loop walks along; prefetchers and registers run out */
     FIXED_ARGUMENTS = 3,
@@ -17,12 +17,12 @@ enum {
 typedef struct placing {
     kwg_plan *plan;
     kwg_map streams;
-    int member;
+    int kernel;
     const kwg_footprint *footprint;
     int earliest;
     uint64_t bound_parts; /* of the earliest group: it can go there only by fusing with these */
     kwg_split split;
-    int split_member, split_object;
+    int split_kernel, split_object;
 } placing;
 
 int kwg_memory_limit(const kwg_target *target)
@@ -44,19 +44,19 @@ static bool has_memory(const kwg_group *group, int memory)
     return false;
 }
 
-static uint64_t part_bit(const kwg_group *group, int member)
+static uint64_t part_bit(const kwg_group *group, int kernel)
 {
     for (int part = 0; part < group->parts.count; part++)
-        for (int n = 0; n < group->parts.at[part]->members.count; n++)
-            if (group->parts.at[part]->members.at[n] == member)
+        for (int n = 0; n < group->parts.at[part]->kernels.count; n++)
+            if (group->parts.at[part]->kernels.at[n] == kernel)
                 return UINT64_C(1) << part;
     return 0;
 }
 
-static void note_split(placing *p, kwg_split split, int member, int object)
+static void note_split(placing *p, kwg_split split, int kernel, int object)
 {
     p->split = split;
-    p->split_member = member;
+    p->split_kernel = kernel;
     p->split_object = object;
 }
 
@@ -77,19 +77,19 @@ static kwg_dependence depend_on(placing *p, const kwg_group *group)
     if (is_swap(group))
         return depend_on_swap(p, group->step);
     kwg_dependence strongest = KWG_APART;
-    for (int n = group->members.count - 1; n >= 0 && strongest != KWG_CROSSING; n--) {
-        const int member = group->members.at[n];
-        const kwg_footprint *earlier = &p->plan->footprints[member];
+    for (int n = group->kernels.count - 1; n >= 0 && strongest != KWG_CROSSING; n--) {
+        const int kernel = group->kernels.at[n];
+        const kwg_footprint *earlier = &p->plan->footprints[kernel];
         const kwg_relation relation = kwg_relate(p->plan->unit, earlier, p->footprint);
         if (relation.dependence == KWG_POINTWISE)
-            p->bound_parts |= part_bit(group, member);
+            p->bound_parts |= part_bit(group, kernel);
         if (relation.dependence <= strongest)
             continue;
         strongest = relation.dependence;
         const bool array =
             relation.object >= 0 && p->plan->unit->objects.at[relation.object].kind == KWG_ARRAY;
-        const bool elsewhere = array && !kwg_same_domain(earlier->member, p->footprint->member);
-        note_split(p, elsewhere ? KWG_SPLIT_DOMAIN : KWG_SPLIT_DEPENDENCE, member, relation.object);
+        const bool elsewhere = array && !kwg_same_domain(earlier->kernel, p->footprint->kernel);
+        note_split(p, elsewhere ? KWG_SPLIT_DOMAIN : KWG_SPLIT_DEPENDENCE, kernel, relation.object);
     }
     return strongest;
 }
@@ -99,7 +99,7 @@ static void find_earliest(placing *p, int floor)
     p->earliest = floor;
     note_split(p, floor ? KWG_SPLIT_BARRIER : KWG_SPLIT_NONE, -1, -1);
     for (int group = p->plan->groups.count - 1, passed = 0; group >= floor; group--) {
-        passed += (int)kwg_max(1, p->plan->groups.at[group].members.count);
+        passed += (int)kwg_max(1, p->plan->groups.at[group].kernels.count);
         if (passed >= HORIZON) {
             p->earliest = group + 1;
             note_split(p, KWG_SPLIT_SIZE, -1, -1);
@@ -126,10 +126,10 @@ static void count_streams(placing *p, const kwg_footprint *footprint)
     }
 }
 
-/* Why the member cannot be fused with the chosen parts of a group. */
+/* Why the kernel cannot be fused with the chosen parts of a group. */
 static kwg_split obstacle_to_fusing(placing *p, const kwg_group *group, uint64_t chosen)
 {
-    int lanes = p->footprint->member->options.lanes, members = 1;
+    int lanes = p->footprint->kernel->options.lanes, kernels = 1;
     int64_t cost = p->footprint->cost, private_bytes = p->footprint->private_bytes;
     kwg_map_clear(&p->streams);
     for (int index = 0; index < group->parts.count; index++) {
@@ -139,26 +139,26 @@ static kwg_split obstacle_to_fusing(placing *p, const kwg_group *group, uint64_t
         if (lanes && part->forced_lanes && lanes != part->forced_lanes)
             return KWG_SPLIT_WIDTH;
         lanes |= part->forced_lanes;
-        members += part->members.count;
+        kernels += part->kernels.count;
         cost += part->cost;
-        for (int n = 0; n < part->members.count; n++) {
-            count_streams(p, &p->plan->footprints[part->members.at[n]]);
-            private_bytes += p->plan->footprints[part->members.at[n]].private_bytes;
+        for (int n = 0; n < part->kernels.count; n++) {
+            count_streams(p, &p->plan->footprints[part->kernels.at[n]]);
+            private_bytes += p->plan->footprints[part->kernels.at[n]].private_bytes;
         }
     }
     const size_t before = p->streams.count;
     count_streams(p, p->footprint);
-    if (members > MAX_PART_MEMBERS || cost > MAX_PART_COST || private_bytes > KWG_MAX_PRIVATE_BYTES)
+    if (kernels > MAX_PART_KERNELS || cost > MAX_PART_COST || private_bytes > KWG_MAX_PRIVATE_BYTES)
         return KWG_SPLIT_SIZE;
     return p->streams.count > MAX_STREAMS && p->streams.count > before ? KWG_SPLIT_STREAMS
                                                                        : KWG_SPLIT_NONE;
 }
 
-/* Work-groups of the member's own, or the barriers of a reduction on a grid, need a whole launch.
+/* Work-groups of the kernel's own, or the barriers of a reduction on a grid, need a whole launch.
  */
-static bool runs_alone(const kwg_plan *plan, const kwg_member *member, int reductions)
+static bool runs_alone(const kwg_plan *plan, const kwg_kernel *kernel, int reductions)
 {
-    return member->domain.kind == KWG_GROUPED ||
+    return kernel->domain.kind == KWG_GROUPED ||
            (reductions && plan->unit->target->schedule == KWG_GRID);
 }
 
@@ -172,7 +172,7 @@ static kwg_split obstacle_to_joining(placing *p, const kwg_group *group, uint64_
     if (!p->footprint->cost)
         return KWG_SPLIT_NONE;
     const int others = group->parts.count - __builtin_popcountll(chosen);
-    if (others && (runs_alone(p->plan, p->footprint->member, p->footprint->reductions) ||
+    if (others && (runs_alone(p->plan, p->footprint->kernel, p->footprint->reductions) ||
                    runs_alone(p->plan, group->parts.at[0]->lead, group->parts.at[0]->reductions)))
         return KWG_SPLIT_ALONE;
     if (chosen)
@@ -180,18 +180,18 @@ static kwg_split obstacle_to_joining(placing *p, const kwg_group *group, uint64_
     return others < MAX_PARTS ? KWG_SPLIT_NONE : KWG_SPLIT_SIZE;
 }
 
-static void add_to_part(kwg_plan *plan, kwg_part *part, int member)
+static void add_to_part(kwg_plan *plan, kwg_part *part, int kernel)
 {
-    const kwg_footprint *footprint = &plan->footprints[member];
-    int at = part->members.count;
-    KWG_PUSH(plan->arena, part->members);
-    for (; at > 0 && part->members.at[at - 1] > member; at--)
-        part->members.at[at] = part->members.at[at - 1];
-    part->members.at[at] = member;
-    part->lead = footprint->member;
+    const kwg_footprint *footprint = &plan->footprints[kernel];
+    int at = part->kernels.count;
+    KWG_PUSH(plan->arena, part->kernels);
+    for (; at > 0 && part->kernels.at[at - 1] > kernel; at--)
+        part->kernels.at[at] = part->kernels.at[at - 1];
+    part->kernels.at[at] = kernel;
+    part->lead = footprint->kernel;
     part->cost += footprint->cost;
     part->reductions += footprint->reductions;
-    part->forced_lanes |= footprint->member->options.lanes;
+    part->forced_lanes |= footprint->kernel->options.lanes;
 }
 
 /* Makes one part of the chosen ones, or a new one if there are none. */
@@ -202,8 +202,8 @@ static kwg_part *unite_parts(kwg_plan *plan, kwg_group *group, uint64_t chosen)
     for (int index = 0; index < group->parts.count; index++) {
         kwg_part *part = group->parts.at[index];
         if (chosen >> index & 1 && united) {
-            for (int n = 0; n < part->members.count; n++)
-                add_to_part(plan, united, part->members.at[n]);
+            for (int n = 0; n < part->kernels.count; n++)
+                add_to_part(plan, united, part->kernels.at[n]);
             continue;
         }
         united = chosen >> index & 1 ? part : united;
@@ -220,13 +220,13 @@ static kwg_part *unite_parts(kwg_plan *plan, kwg_group *group, uint64_t chosen)
 static void join(const placing *p, kwg_group *group, uint64_t chosen)
 {
     kwg_plan *plan = p->plan;
-    *KWG_PUSH(plan->arena, group->members) = p->member;
+    *KWG_PUSH(plan->arena, group->kernels) = p->kernel;
     group->has_finish |= p->footprint->has_once;
     for (int n = 0; n < p->footprint->memories.count; n++)
         if (!has_memory(group, p->footprint->memories.at[n]))
             *KWG_PUSH(plan->arena, group->memories) = p->footprint->memories.at[n];
     if (p->footprint->cost)
-        add_to_part(plan, unite_parts(plan, group, chosen), p->member);
+        add_to_part(plan, unite_parts(plan, group, chosen), p->kernel);
 }
 
 static bool try_to_join(placing *p, kwg_group *group, uint64_t chosen)
@@ -239,16 +239,16 @@ static bool try_to_join(placing *p, kwg_group *group, uint64_t chosen)
     return !obstacle;
 }
 
-/* A part over the same points that uses one of the member's arrays: fused, they load it once. */
+/* A part over the same points that uses one of the kernel's arrays: fused, they load it once. */
 static uint64_t part_sharing_data(const placing *p, const kwg_group *group)
 {
     for (int index = 0; p->footprint->cost && index < group->parts.count; index++) {
         const kwg_part *part = group->parts.at[index];
-        if (!kwg_same_domain(part->lead, p->footprint->member))
+        if (!kwg_same_domain(part->lead, p->footprint->kernel))
             continue;
-        for (int m = 0; m < part->members.count; m++)
+        for (int m = 0; m < part->kernels.count; m++)
             for (int n = 0; n < p->footprint->memories.count; n++)
-                if (kwg_touches_memory(&p->plan->footprints[part->members.at[m]],
+                if (kwg_touches_memory(&p->plan->footprints[part->kernels.at[m]],
                                        p->footprint->memories.at[n]))
                     return UINT64_C(1) << index;
     }
@@ -270,7 +270,7 @@ static void place(placing *p)
     }
     kwg_group *group = KWG_PUSH(plan->arena, plan->groups);
     *group = (kwg_group){
-        .split = p->split, .split_member = p->split_member, .split_object = p->split_object};
+        .split = p->split, .split_kernel = p->split_kernel, .split_object = p->split_object};
     join(p, group, 0);
 }
 
@@ -287,8 +287,8 @@ void kwg_plan_groups(kwg_plan *plan, kwg_arena *scratch)
             floor = plan->groups.count;
         if (step->kind != KWG_STEP_KERNEL)
             continue;
-        p.member = step->member;
-        p.footprint = &plan->footprints[step->member];
+        p.kernel = step->kernel;
+        p.footprint = &plan->footprints[step->kernel];
         p.bound_parts = 0;
         if (!p.footprint->cost && !p.footprint->has_once)
             continue;

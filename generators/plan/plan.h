@@ -5,9 +5,9 @@
 #include "analysis/footprint.h"
 
 enum {
-    KWG_FAULT_CELL = 0,  /* two 32-bit words: the first plan to fault, and its fault code */
-    KWG_TICKET_CELL = 1, /* counts the work-items of a launch that are done */
-    KWG_FIRST_SCALAR_CELL = 2,
+    KWG_FAULT_SLOT = 0,  /* two 32-bit words: the first plan to fault, and its fault code */
+    KWG_TICKET_SLOT = 1, /* counts the work-items of a launch that are done */
+    KWG_FIRST_SCALAR_SLOT = 2,
 
     /* The order of a reduction. Changing any of these changes results. */
     KWG_BLOCK_POINTS = 4096,
@@ -33,10 +33,10 @@ typedef enum kwg_prefetch {
     KWG_PREFETCH_SPREAD /* each row, in several of its pages at once */
 } kwg_prefetch;
 
-/* Members that are fused into one loop. */
+/* Kernels that are fused into one loop. */
 typedef struct kwg_part {
-    KWG_LIST(int) members;
-    const kwg_member *lead;
+    KWG_LIST(int) kernels;
+    const kwg_kernel *lead;
     int64_t cost;
     int forced_lanes, reductions;
 
@@ -78,16 +78,16 @@ typedef enum kwg_split {
     KWG_SPLIT_BARRIER
 } kwg_split;
 
-/* Parts that run side by side, and then what their members do once; or a step of another kind. */
+/* Parts that run side by side, and then what their kernels do once; or a step of another kind. */
 typedef struct kwg_group {
     const kwg_step *step; /* a swap or a host step, or NULL */
-    KWG_LIST(int) members;
+    KWG_LIST(int) kernels;
     KWG_LIST(kwg_part *) parts;
     KWG_LIST(int) memories;
     KWG_LIST(int) zeroed; /* memories of temporaries to clear first */
 
     kwg_split split;
-    int split_member, split_object;
+    int split_kernel, split_object;
 
     kwg_body *finish; /* only while compiling */
     bool has_finish;
@@ -126,7 +126,7 @@ typedef struct kwg_tiling {
 typedef struct kwg_plan {
     kwg_unit *unit;
     kwg_arena *arena;
-    kwg_footprint *footprints; /* by member */
+    kwg_footprint *footprints; /* by kernel */
     KWG_LIST(kwg_group) groups;
     KWG_LIST(kwg_call *) calls;
     KWG_LIST(kwg_temporary) temporaries;
@@ -143,7 +143,7 @@ typedef struct kwg_plan {
  * have the escape through which it refuses. */
 void kwg_compile(kwg_plan *plan, kwg_unit *unit, kwg_arena *scratch);
 
-/* Gives the only member of a plan a new range, without new source or any allocation. False if that
+/* Gives the only kernel of a plan a new range, without new source or any allocation. False if that
  * cannot be, and the plan must be made again; that also tells what is wrong, if anything is. */
 bool kwg_plan_move(kwg_plan *plan, const kwg_domain *domain);
 
@@ -155,7 +155,7 @@ bool kwg_plan_tile_phase(kwg_plan *plan, int64_t depth, int phase);
 const char *kwg_explain(const kwg_plan *plan);
 const char *kwg_graphviz(const kwg_plan *plan);
 
-/* "a + b, c": the members of each part. */
+/* "a + b, c": the kernels of each part. */
 const char *kwg_group_title(const kwg_plan *plan, const kwg_group *group);
 
 int kwg_plan_launches(const kwg_plan *plan);

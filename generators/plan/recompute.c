@@ -11,7 +11,7 @@ enum { MAX_REWRITES = 24 };
 typedef struct candidate {
     kwg_plan *plan;
     kwg_arena *scratch;
-    int *rewrites; /* by member */
+    int *rewrites; /* by kernel */
     const kwg_footprint *producer;
     int object;
     kwg_id value[256]; /* by component */
@@ -46,12 +46,12 @@ static int component_of(const candidate *c, const kwg_node *load)
  */
 static bool find_values(candidate *c)
 {
-    const kwg_member *member = c->producer->member;
-    const kwg_statement *statement = member->statements;
-    if (member->statement_count != 1 || statement->verb != KWG_DO_ASSIGN ||
-        member->domain.kind > KWG_SHAPED ||
-        kwg_max(member->box.step[0], kwg_max(member->box.step[1], member->box.step[2])) > 1 ||
-        member->extensions)
+    const kwg_kernel *kernel = c->producer->kernel;
+    const kwg_statement *statement = kernel->statements;
+    if (kernel->statement_count != 1 || statement->verb != KWG_DO_ASSIGN ||
+        kernel->domain.kind > KWG_SHAPED ||
+        kwg_max(kernel->box.step[0], kwg_max(kernel->box.step[1], kernel->box.step[2])) > 1 ||
+        kernel->extensions)
         return false;
     c->object = (int)node_at(c, node_at(c, statement->target)->operand[0])->bits;
     const kwg_object *object = &c->plan->unit->objects.at[c->object];
@@ -72,12 +72,12 @@ static bool find_values(candidate *c)
                 (!access->writes && access->object == c->object))
                 return false;
     }
-    return component == object->shape.components && member->rank == object->shape.rank;
+    return component == object->shape.components && kernel->rank == object->shape.rank;
 }
 
 static bool produces_interior(const candidate *c)
 {
-    const kwg_box *box = &c->producer->member->box;
+    const kwg_box *box = &c->producer->kernel->box;
     for (int axis = 0; axis < 3; axis++)
         if (box->begin[axis] ||
             box->count[axis] != c->plan->unit->objects.at[c->object].shape.extent[axis])
@@ -85,10 +85,10 @@ static bool produces_interior(const candidate *c)
     return true;
 }
 
-/* The member's reads of the temporary, or -1 if it uses it in a way that needs memory. */
+/* The kernel's reads of the temporary, or -1 if it uses it in a way that needs memory. */
 static int count_reads(candidate *c, const kwg_footprint *consumer)
 {
-    const kwg_box *box = &c->producer->member->box;
+    const kwg_box *box = &c->producer->kernel->box;
     int reads = 0;
     c->covered = true;
     for (int n = 0; n < consumer->accesses.count; n++) {
@@ -98,7 +98,7 @@ static int count_reads(candidate *c, const kwg_footprint *consumer)
             continue;
         if (access->writes || access->guarded || access->phase != KWG_POINTS ||
             !kwg_affine_is_constant(component) ||
-            consumer->member->options.strict != c->producer->member->options.strict)
+            consumer->kernel->options.strict != c->producer->kernel->options.strict)
             return -1;
         for (int axis = 0; axis < 3; axis++) {
             if (access->index[axis].unknown != KWG_EXACT)
@@ -119,7 +119,7 @@ static bool changes_inputs(const candidate *c, const kwg_step *step)
                kwg_touches_memory(c->producer, unit->objects.at[step->swapped[1]].memory);
     if (step->kind != KWG_STEP_KERNEL)
         return true;
-    const kwg_footprint *other = &c->plan->footprints[step->member];
+    const kwg_footprint *other = &c->plan->footprints[step->kernel];
     for (int n = 0; n < other->accesses.count; n++) {
         const kwg_object *object = &unit->objects.at[other->accesses.at[n].object];
         if (other->accesses.at[n].writes && object->kind == KWG_ARRAY &&
@@ -146,9 +146,9 @@ static bool all_can_recompute(candidate *c, int producing_step)
         inputs_hold = index == producing_step || (inputs_hold && !changes_inputs(c, step));
         if (index == producing_step || step->kind != KWG_STEP_KERNEL)
             continue;
-        const int reads = count_reads(c, &c->plan->footprints[step->member]);
+        const int reads = count_reads(c, &c->plan->footprints[step->kernel]);
         if (reads < 0 || reads * cost > MAX_RECOMPUTED_COST ||
-            (reads && (!inputs_hold || c->rewrites[step->member] == MAX_REWRITES)))
+            (reads && (!inputs_hold || c->rewrites[step->kernel] == MAX_REWRITES)))
             return false;
     }
     return true;
@@ -212,8 +212,8 @@ static void rewrite_consumer(candidate *c, int index)
 {
     kwg_unit *unit = c->plan->unit;
     kwg_walk walk = {&unit->graph, {.arena = c->scratch}, NULL, replace_load, .data = c};
-    for (int n = 0; n < unit->members.at[index].statement_count; n++) {
-        kwg_statement *statement = &unit->members.at[index].statements[n];
+    for (int n = 0; n < unit->kernels.at[index].statement_count; n++) {
+        kwg_statement *statement = &unit->kernels.at[index].statements[n];
         statement->target = (kwg_id)kwg_walk_from(&walk, statement->target);
         statement->value = (kwg_id)kwg_walk_from(&walk, statement->value);
     }
@@ -232,30 +232,30 @@ static kwg_temporary *temporary_of(const kwg_plan *plan, int object)
 static void recompute(candidate *c, int producer)
 {
     kwg_plan *plan = c->plan;
-    for (int member = producer + 1; member < plan->unit->members.count; member++)
-        if (count_reads(c, &plan->footprints[member]) > 0)
-            rewrite_consumer(c, member);
+    for (int kernel = producer + 1; kernel < plan->unit->kernels.count; kernel++)
+        if (count_reads(c, &plan->footprints[kernel]) > 0)
+            rewrite_consumer(c, kernel);
     /* The temporaries that it read are now read at shifts too. */
     for (int n = 0; n < c->producer->accesses.count; n++) {
         kwg_temporary *input = temporary_of(plan, c->producer->accesses.at[n].object);
         if (input)
             input->home = input->object == c->object ? KWG_RECOMPUTED : KWG_IN_SCRATCH;
     }
-    plan->unit->members.at[producer].statement_count = 0;
+    plan->unit->kernels.at[producer].statement_count = 0;
     kwg_analyse(plan->unit, producer, &plan->footprints[producer], plan->arena, c->scratch);
 }
 
 bool kwg_plan_recompute(kwg_plan *plan, kwg_arena *scratch)
 {
-    int *rewrites = KWG_NEW(scratch, int, plan->unit->members.count);
+    int *rewrites = KWG_NEW(scratch, int, plan->unit->kernels.count);
     bool found = false;
     for (int index = plan->unit->steps.count - 1; index >= 0 && plan->temporaries.count; index--) {
         const kwg_step *step = &plan->unit->steps.at[index];
-        candidate c = {plan, scratch, rewrites, .producer = &plan->footprints[step->member]};
+        candidate c = {plan, scratch, rewrites, .producer = &plan->footprints[step->kernel]};
         if (step->kind != KWG_STEP_KERNEL || !find_values(&c) ||
             temporary_of(plan, c.object)->home != KWG_IN_SCRATCH || !all_can_recompute(&c, index))
             continue;
-        recompute(&c, step->member);
+        recompute(&c, step->kernel);
         found = true;
     }
     return found;

@@ -4,7 +4,7 @@
 
 #include "plan/plan.h"
 
-/* grouping.c: members into parts and groups, from nothing. */
+/* grouping.c: kernels into parts and groups, from nothing. */
 void kwg_plan_groups(kwg_plan *plan, kwg_arena *scratch);
 
 /* How many memories a call can take as arguments. */
@@ -20,8 +20,8 @@ void kwg_plan_scratch(kwg_plan *plan, bool share, kwg_arena *scratch);
 /* recompute.c: rewrites readers of cheap temporaries to compute them. False if it found none. */
 bool kwg_plan_recompute(kwg_plan *plan, kwg_arena *scratch);
 
-/* traffic.c: the bytes that members move; and the bytes that they touch, however often. */
-int64_t kwg_traffic(const kwg_plan *plan, const int *members, int count, kwg_arena *scratch);
+/* traffic.c: the bytes that kernels move; and the bytes that they touch, however often. */
+int64_t kwg_traffic(const kwg_plan *plan, const int *kernels, int count, kwg_arena *scratch);
 int64_t kwg_working_set(const kwg_plan *plan, kwg_arena *scratch);
 
 /* vectors.c: a lowered part's width, alignment, prefetches and streaming stores. */
@@ -38,7 +38,7 @@ bool kwg_is_near_aligned(const kwg_unit *unit, const kwg_part *part, const kwg_i
 /* tiling.c */
 void kwg_plan_tiling(kwg_plan *plan, kwg_arena *scratch);
 
-/* geometry.c: blocks and launch sizes, from the members' boxes. It allocates nothing. */
+/* geometry.c: blocks and launch sizes, from the kernels' boxes. It allocates nothing. */
 void kwg_plan_geometry(kwg_plan *plan);
 
 /* Work-items in a work-group of a group's first call, unless it is a work-group kernel. */

@@ -18,8 +18,8 @@ static _Noreturn void refuse_ended(const kwg_plan *plan, const kwg_footprint *fo
                                    const kwg_access *access, const kwg_step *end,
                                    kwg_escape *escape)
 {
-    kwg_refuse_member(
-        escape, KW_ERROR_STATE, footprint->member, access->statement,
+    kwg_refuse_kernel(
+        escape, KW_ERROR_STATE, footprint->kernel, access->statement,
         "it reads the temporary %s, which ended at a host step (%s); make it an array",
         kwg_describe_name(plan->unit->objects.at[access->object].name, "array").text, end->label);
 }
@@ -36,7 +36,7 @@ void kwg_check_temporaries(kwg_plan *plan, kwg_arena *scratch)
         const kwg_step *step = &unit->steps.at[index];
         if (step->kind == KWG_STEP_HOST)
             host_step = index;
-        const kwg_footprint *footprint = &plan->footprints[step->member];
+        const kwg_footprint *footprint = &plan->footprints[step->kernel];
         for (int n = 0; step->kind == KWG_STEP_KERNEL && n < footprint->accesses.count; n++) {
             const kwg_access *access = &footprint->accesses.at[n];
             if (!is_temporary(plan, access))
@@ -47,8 +47,8 @@ void kwg_check_temporaries(kwg_plan *plan, kwg_arena *scratch)
             else if (writer && *writer < host_step)
                 refuse_ended(plan, footprint, access, &unit->steps.at[host_step], scratch->escape);
             else if (!writer)
-                kwg_refuse_member(
-                    scratch->escape, KW_ERROR_STATE, footprint->member, access->statement,
+                kwg_refuse_kernel(
+                    scratch->escape, KW_ERROR_STATE, footprint->kernel, access->statement,
                     "it reads the temporary %s, which nothing has written; a temporary lasts only "
                     "within a merger, or in a sequence up to the next host step",
                     kwg_describe_name(unit->objects.at[access->object].name, "array").text);
@@ -96,8 +96,8 @@ static void note_usage(const kwg_unit *unit, usage *use, const kwg_part *part,
 
 static void note_part(const kwg_plan *plan, usage *const *uses, const kwg_part *part)
 {
-    for (int m = 0; m < part->members.count; m++) {
-        const kwg_footprint *footprint = &plan->footprints[part->members.at[m]];
+    for (int m = 0; m < part->kernels.count; m++) {
+        const kwg_footprint *footprint = &plan->footprints[part->kernels.at[m]];
         for (int n = 0; n < footprint->accesses.count; n++)
             if (is_temporary(plan, &footprint->accesses.at[n]))
                 note_usage(plan->unit, uses[footprint->accesses.at[n].object], part,
@@ -116,7 +116,7 @@ void kwg_plan_registers(kwg_plan *plan, kwg_arena *scratch)
         for (int part = 0; part < plan->groups.at[group].parts.count; part++)
             note_part(plan, uses, plan->groups.at[group].parts.at[part]);
     for (const kwg_footprint *footprint = plan->footprints;
-         footprint < plan->footprints + unit->members.count; footprint++)
+         footprint < plan->footprints + unit->kernels.count; footprint++)
         for (int n = 0; n < footprint->accesses.count; n++)
             if (footprint->accesses.at[n].phase == KWG_ONCE &&
                 is_temporary(plan, &footprint->accesses.at[n]))
@@ -143,13 +143,13 @@ static cells cells_of(const kwg_access *access)
 
 /* Whether the access writes every cell of its reach. */
 static bool writes_solid_box(const kwg_unit *unit, const kwg_access *access,
-                             const kwg_member *member)
+                             const kwg_kernel *kernel)
 {
     for (int axis = 0; axis < 4; axis++)
         if (access->index[axis].unknown != KWG_EXACT || access->reach[axis].modulus > 1)
             return false;
     return access->writes && !access->atomic && !access->conditional &&
-           member->domain.kind != KWG_LISTED && kwg_access_is_shift(unit, access) &&
+           kernel->domain.kind != KWG_LISTED && kwg_access_is_shift(unit, access) &&
            !kwg_affine_moves(&access->index[KWG_COMPONENT_AXIS]);
 }
 
@@ -218,8 +218,8 @@ static void list_writes(kwg_plan *plan, coverage *covers, kwg_arena *scratch)
 {
     for (int n = 0; n < plan->temporaries.count; n++)
         covers[plan->temporaries.at[n].object].temporary = &plan->temporaries.at[n];
-    for (int member = 0; member < plan->unit->members.count; member++) {
-        const kwg_footprint *footprint = &plan->footprints[member];
+    for (int kernel = 0; kernel < plan->unit->kernels.count; kernel++) {
+        const kwg_footprint *footprint = &plan->footprints[kernel];
         for (int n = 0; n < footprint->accesses.count; n++) {
             const kwg_access *access = &footprint->accesses.at[n];
             if (access->writes && is_temporary(plan, access))
@@ -231,8 +231,8 @@ static void list_writes(kwg_plan *plan, coverage *covers, kwg_arena *scratch)
 static void cover_group(kwg_plan *plan, coverage *covers, int index, kwg_arena *scratch)
 {
     const kwg_group *group = &plan->groups.at[index];
-    for (int m = 0; m < group->members.count; m++) {
-        const kwg_footprint *footprint = &plan->footprints[group->members.at[m]];
+    for (int m = 0; m < group->kernels.count; m++) {
+        const kwg_footprint *footprint = &plan->footprints[group->kernels.at[m]];
         for (int n = 0; n < footprint->accesses.count; n++) {
             const kwg_access *access = &footprint->accesses.at[n];
             coverage *cover = &covers[access->object];
@@ -241,7 +241,7 @@ static void cover_group(kwg_plan *plan, coverage *covers, int index, kwg_arena *
                 continue;
             cover->first_group = cover->seen ? cover->first_group : index;
             cover->seen = true;
-            if (writes_solid_box(plan->unit, access, footprint->member)) {
+            if (writes_solid_box(plan->unit, access, footprint->kernel)) {
                 *KWG_PUSH(scratch, cover->written) = cells_of(access);
             } else if ((!access->writes || access->atomic) &&
                        reads_stale_cells(cover, cells_of(access))) {

@@ -55,9 +55,9 @@ static const char *obstacle_in_group(tiler *t, const kwg_group *group)
         return "a reduction or an assignment to a scalar needs the whole grid at every replay";
     if (group->zeroed.count)
         return "a temporary must be cleared at every replay";
-    for (int n = 0; n < group->members.count; n++) {
-        const kwg_footprint *footprint = &t->plan->footprints[group->members.at[n]];
-        if (footprint->member->domain.kind == KWG_GROUPED || footprint->prints)
+    for (int n = 0; n < group->kernels.count; n++) {
+        const kwg_footprint *footprint = &t->plan->footprints[group->kernels.at[n]];
+        if (footprint->kernel->domain.kind == KWG_GROUPED || footprint->prints)
             return "a kernel prints, or has work-groups";
     }
     for (int n = 0; n < group->parts.count; n++)
@@ -109,8 +109,8 @@ static const char *obstacle_in_steps(tiler *t)
 static void find_changing_memories(const tiler *t)
 {
     const kwg_unit *unit = t->plan->unit;
-    for (int member = 0; member < unit->members.count; member++) {
-        const kwg_footprint *footprint = &t->plan->footprints[member];
+    for (int kernel = 0; kernel < unit->kernels.count; kernel++) {
+        const kwg_footprint *footprint = &t->plan->footprints[kernel];
         for (int n = 0; n < footprint->accesses.count; n++) {
             const kwg_object *object = &unit->objects.at[footprint->accesses.at[n].object];
             if (footprint->accesses.at[n].writes && object->kind == KWG_ARRAY)
@@ -165,8 +165,8 @@ static const char *add_stage(tiler *t, int stage)
     const kwg_part *part = t->stages.at[stage];
     if (part->lead->domain.kind == KWG_LISTED)
         return "a kernel runs over an index list";
-    for (int m = 0; m < part->members.count && kwg_box_points(&part->lead->box); m++) {
-        const kwg_footprint *footprint = &t->plan->footprints[part->members.at[m]];
+    for (int m = 0; m < part->kernels.count && kwg_box_points(&part->lead->box); m++) {
+        const kwg_footprint *footprint = &t->plan->footprints[part->kernels.at[m]];
         for (int n = 0; n < footprint->accesses.count; n++) {
             const char *obstacle = add_access(t, stage, &footprint->accesses.at[n]);
             if (obstacle)

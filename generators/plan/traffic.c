@@ -6,9 +6,9 @@ typedef struct tally {
     int64_t bytes;
 } tally;
 
-static void count_member(const kwg_plan *plan, tally *sum, int member, bool writes_count_apart)
+static void count_kernel(const kwg_plan *plan, tally *sum, int kernel, bool writes_count_apart)
 {
-    const kwg_footprint *footprint = &plan->footprints[member];
+    const kwg_footprint *footprint = &plan->footprints[kernel];
     for (int n = 0; n < footprint->accesses.count; n++) {
         const kwg_access *access = &footprint->accesses.at[n];
         const kwg_object *object = &plan->unit->objects.at[access->object];
@@ -23,24 +23,24 @@ static void count_member(const kwg_plan *plan, tally *sum, int member, bool writ
         const int64_t *known = kwg_map_find(&sum->largest, key | apart);
         const int64_t before = known ? *known : 0;
         const int64_t bytes =
-            kwg_max(before, kwg_access_bytes(plan->unit, access, footprint->member));
+            kwg_max(before, kwg_access_bytes(plan->unit, access, footprint->kernel));
         sum->bytes = kwg_min(INT64_MAX / 2, sum->bytes + bytes - before);
         kwg_map_put(&sum->largest, key | apart, bytes);
     }
 }
 
-int64_t kwg_traffic(const kwg_plan *plan, const int *members, int count, kwg_arena *scratch)
+int64_t kwg_traffic(const kwg_plan *plan, const int *kernels, int count, kwg_arena *scratch)
 {
     tally sum = {.largest.arena = scratch};
     for (int n = 0; n < count; n++)
-        count_member(plan, &sum, members[n], true);
+        count_kernel(plan, &sum, kernels[n], true);
     return sum.bytes;
 }
 
 int64_t kwg_working_set(const kwg_plan *plan, kwg_arena *scratch)
 {
     tally sum = {.largest.arena = scratch};
-    for (int member = 0; member < plan->unit->members.count; member++)
-        count_member(plan, &sum, member, false);
+    for (int kernel = 0; kernel < plan->unit->kernels.count; kernel++)
+        count_kernel(plan, &sum, kernel, false);
     return sum.bytes;
 }

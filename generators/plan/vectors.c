@@ -67,10 +67,10 @@ static survey survey_of(const kwg_unit *unit, const kwg_body *body)
             continue;
         const bool data =
             kwg_is_access(in) || (in->variation == KWG_VARYING && kwg_is_float(in->type));
-        if (data && in->place == KWG_AT_POINT && kwg_type_size(in->type) > found.widest)
+        if (data && in->level == KWG_AT_POINT && kwg_type_size(in->type) > found.widest)
             found.widest = kwg_type_size(in->type);
         found.has_loop |= in->op == KWG_LOOP;
-        if (!kwg_is_access(in) || in->place != KWG_AT_POINT ||
+        if (!kwg_is_access(in) || in->level != KWG_AT_POINT ||
             unit->objects.at[in->object].kind != KWG_ARRAY)
             continue;
         *(kwg_is_contiguous(unit, body, in) && in->op != KWG_ATOMIC ? &found.contiguous
@@ -150,7 +150,7 @@ static void choose_streams(const kwg_unit *unit, kwg_part *part)
             unaligned = value;
     }
     for (int axis = 1; axis < 4 && unaligned; axis++)
-        if (body->code.at[body->code.at[unaligned].operand[axis]].place == KWG_AT_POINT)
+        if (body->code.at[body->code.at[unaligned].operand[axis]].level == KWG_AT_POINT)
             unaligned = 0;
     if (!part->anchored && unaligned &&
         !body->code.at[body->code.at[unaligned].operand[0]].affine.sized) {
@@ -192,7 +192,7 @@ static kwg_prefetch choose_prefetch(const kwg_target *target, const kwg_part *pa
 void kwg_plan_vectors(const kwg_plan *plan, kwg_part *part, bool exceeds_cache, kwg_arena *scratch)
 {
     const kwg_unit *unit = plan->unit;
-    const kwg_member *lead = part->lead;
+    const kwg_kernel *lead = part->lead;
     const survey found = survey_of(unit, part->body);
     const bool along_rows = lead->domain.kind <= KWG_SHAPED && lead->box.step[0] == 1;
     part->lanes = part->forced_lanes ? part->forced_lanes : automatic_lanes(unit, part, &found);

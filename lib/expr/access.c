@@ -1,7 +1,7 @@
 /* Arrays, scalars and coordinates as operands; shifts and subscripts. */
-#include "value.h"
+#include "expr/value.h"
 
-#include "context.h"
+#include "context/context.h"
 
 #include <math.h>
 

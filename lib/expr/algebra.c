@@ -1,5 +1,5 @@
 /* Products of small vectors and matrices, and polynomials. */
-#include "algebra.h"
+#include "expr/algebra.h"
 
 #include "ir/type.h"
 

@@ -2,7 +2,7 @@
 #ifndef KWI_ALGEBRA_H
 #define KWI_ALGEBRA_H
 
-#include "internal.h"
+#include "expr/inspect.h"
 
 typedef struct kwi_matrix {
     kw_context *context; /* NULL for a single literal */

@@ -1,5 +1,5 @@
 /* Determinants and linear systems. Pivots are chosen by selects, so lanes never diverge. */
-#include "algebra.h"
+#include "expr/algebra.h"
 
 #include <float.h>
 

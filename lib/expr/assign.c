@@ -1,5 +1,5 @@
 /* Assignments as expressions. */
-#include "value.h"
+#include "expr/value.h"
 
 static kw_status check_target(const kwi_pool *pool, kw_expr target)
 {

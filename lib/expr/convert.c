@@ -1,5 +1,5 @@
 /* Conversions, and how bare literals take a type. */
-#include "fold.h"
+#include "expr/fold.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "fold.h"
+#include "expr/fold.h"
 
 #include <math.h>
 

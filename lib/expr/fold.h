@@ -2,7 +2,7 @@
 #ifndef KWI_FOLD_H
 #define KWI_FOLD_H
 
-#include "value.h"
+#include "expr/value.h"
 
 /* Applies an operator that is neither composite, logic nor a select, working in `type`. Bare
  * integers combine exactly, and give poison where the result passes 64 bits. */

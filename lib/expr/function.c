@@ -1,7 +1,7 @@
 /* Users' functions in OpenCL C. */
-#include "value.h"
+#include "expr/value.h"
 
-#include "context.h"
+#include "context/context.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The builders of kernweave/operators.h, and the operator table as formulas see it. */
-#include "value.h"
+#include "expr/value.h"
 
 #include <string.h>
 

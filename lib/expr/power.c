@@ -1,5 +1,5 @@
 /* Powers with a literal exponent, as multiplications and roots. */
-#include "fold.h"
+#include "expr/fold.h"
 
 #include <math.h>
 

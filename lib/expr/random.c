@@ -1,5 +1,5 @@
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), and two distributions drawn from it. */
-#include "algebra.h"
+#include "expr/algebra.h"
 
 #include "ir/type.h"
 

@@ -1,7 +1,7 @@
 /* Reductions as expressions. A kernel turns each into a statement of its own. */
-#include "value.h"
+#include "expr/value.h"
 
-#include "context.h"
+#include "context/context.h"
 
 static kw_type accumulator_type(const kwi_pool *pool, kwg_op op, kw_expr term)
 {

@@ -1,5 +1,5 @@
 /* The type rules of the operator table, applied to single values. */
-#include "fold.h"
+#include "expr/fold.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-#include "value.h"
+#include "expr/value.h"
 
-#include "context.h"
+#include "context/context.h"
 
 /* The low bits of the owner. Above them a literal has its type, a deferred reduction also its
  * operator, and a node its pool's number. A node's `bits` are its era and its id. */

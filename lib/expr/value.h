@@ -7,8 +7,8 @@
 #ifndef KWI_VALUE_H
 #define KWI_VALUE_H
 
-#include "internal.h"
-#include "pool.h"
+#include "context/pool.h"
+#include "expr/inspect.h"
 
 /* Marks the type of a literal that takes the type it meets. The rest of it is the type that the
  * literal would take alone: KW_I32, KW_I64, KW_U64 or KW_F64. */

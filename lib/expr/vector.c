@@ -1,7 +1,7 @@
 /* Vectors and matrices: making them, taking them apart, and working entry by entry. */
-#include "value.h"
+#include "expr/value.h"
 
-#include "context.h"
+#include "context/context.h"
 
 #include <inttypes.h>
 #include <string.h>

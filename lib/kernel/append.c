@@ -1,6 +1,6 @@
 /* Copies a statement's nodes from the context into the kernel, which then owes nothing to scopes.
  */
-#include "edit.h"
+#include "kernel/edit.h"
 
 #include "support/text.h"
 
@@ -92,8 +92,8 @@ static void push_statement(kw_kernel *kernel, kwg_statement statement)
                    "it has more than the limit of %d statements; split it", KWI_MAX_STATEMENTS);
     statement.label = make_label(draft);
     *KWG_PUSH(&draft->arena, draft->statements) = statement;
-    kernel->member.statements = draft->statements.at;
-    kernel->member.statement_count = draft->statements.count;
+    kernel->ir.statements = draft->statements.at;
+    kernel->ir.statement_count = draft->statements.count;
 }
 
 /* A reduction becomes a statement ahead of the one that uses it, and its total stands in for it. */
@@ -150,7 +150,7 @@ kw_status kwi_kernel_append(kw_kernel *kernel, kwg_statement statement, const kw
     /* The parts of a block are counted with its head. */
     kernel->draft.numbered += statement.verb != KWG_DO_ELSE && statement.verb != KWG_DO_TEST &&
                               statement.verb != KWG_DO_STEP && statement.verb != KWG_DO_END;
-    kernel->edition++;
+    kernel->revision++;
     return kwi_kernel_attempt(kernel, copy_statement, &job);
 }
 

@@ -1,5 +1,5 @@
 /* Blocks, loops and jumps. */
-#include "edit.h"
+#include "kernel/edit.h"
 
 static kw_status append_verb(kw_kernel *kernel, kwg_verb verb)
 {

@@ -1,8 +1,8 @@
 /* The calls that say where a kernel runs. */
-#include "edit.h"
+#include "kernel/edit.h"
 
-#include "index_list.h"
-#include "shape.h"
+#include "base/shape.h"
+#include "data/index_list.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@
 static void set_box(kw_kernel *kernel, kwg_domain_kind kind, int rank, const int64_t begin[3],
                     const int64_t end[3])
 {
-    kwg_domain *domain = &kernel->member.domain;
+    kwg_domain *domain = &kernel->ir.domain;
     domain->kind = kind;
     domain->rank = rank;
     for (int axis = 0; axis < 3; axis++) {
@@ -22,7 +22,7 @@ static void set_box(kw_kernel *kernel, kwg_domain_kind kind, int rank, const int
             domain->end[axis] = end[axis];
         }
     }
-    kernel->edition++;
+    kernel->revision++;
 }
 
 static kw_status check_shape(kw_kernel *kernel, const kw_shape *shape, const char *owner)
@@ -61,11 +61,11 @@ kw_status kw_kernel_range(kw_kernel *kernel, int axis, int64_t begin, int64_t en
                            "the range from %" PRId64 " to %" PRId64
                            " passes the limit of 2^41 either side of 0",
                            begin, end);
-    kwg_domain *domain = &kernel->member.domain;
+    kwg_domain *domain = &kernel->ir.domain;
     if (domain->ranged[axis])
-        kernel->range_edition += domain->begin[axis] != begin || domain->end[axis] != end;
+        kernel->range_revision += domain->begin[axis] != begin || domain->end[axis] != end;
     else
-        kernel->edition++;
+        kernel->revision++;
     domain->ranged[axis] = true;
     domain->begin[axis] = begin;
     domain->end[axis] = end;
@@ -80,8 +80,8 @@ kw_status kw_kernel_stride(kw_kernel *kernel, int axis, int64_t step)
     if (step < 1 || step > KWG_MAX_STEP)
         return KWI_MISTAKE(kernel, step < 1 ? KW_ERROR_ARGUMENT : KW_ERROR_LIMIT,
                            "a stride is from 1 to %" PRId64 ", not %" PRId64, KWG_MAX_STEP, step);
-    kernel->edition += kernel->member.domain.step[axis] != step;
-    kernel->member.domain.step[axis] = step;
+    kernel->revision += kernel->ir.domain.step[axis] != step;
+    kernel->ir.domain.step[axis] = step;
     return KW_OK;
 }
 
@@ -96,7 +96,7 @@ static kw_status keep_list(kw_kernel *kernel, kwi_symbol *list)
         kwi_symbol_release(kernel->symbols.at[draft->list_index - 1]);
     else
         draft->list_index = ++kernel->symbols.count;
-    kernel->member.domain.list = draft->list_index - 1;
+    kernel->ir.domain.list = draft->list_index - 1;
     kernel->symbols.at[draft->list_index - 1] = list;
     return KW_OK;
 }
@@ -138,6 +138,6 @@ kw_status kw_kernel_groups(kw_kernel *kernel, kw_shape count, kw_shape size)
     }
     set_box(kernel, KWG_GROUPED, count.rank, NULL, end);
     for (int axis = 0; axis < 3; axis++)
-        kernel->member.domain.group_size[axis] = size.extent[axis];
+        kernel->ir.domain.group_size[axis] = size.extent[axis];
     return KW_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef KWI_DRAFT_H
 #define KWI_DRAFT_H
 
-#include "symbol.h"
+#include "context/symbol.h"
 
 #include <kernweave.h>
 

@@ -2,9 +2,10 @@
 #ifndef KWI_EDIT_H
 #define KWI_EDIT_H
 
-#include "context.h"
+#include "context/context.h"
 #include "expr/value.h"
-#include "kernel.h"
+#include "kernel/build.h"
+#include "kernel/kernel.h"
 
 #define KWI_MISTAKE(kernel, status, ...) kwi_kernel_fail(kernel, kwi_fail(status, __VA_ARGS__))
 

@@ -1,5 +1,5 @@
 /* A kernel's life, its mistake and its options. */
-#include "edit.h"
+#include "kernel/edit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,16 +12,19 @@ static void start_draft(kw_kernel *kernel)
                                 .kept.arena = arena,
                                 .index_of.arena = arena,
                                 .walk.results.arena = arena};
-    kernel->member =
-        (kwg_member){.name = *kernel->name ? kernel->name : NULL, .domain.step = {1, 1, 1}};
+    kernel->ir =
+        (kwg_kernel){.name = *kernel->name ? kernel->name : NULL, .domain.step = {1, 1, 1}};
     kernel->graph = (kwg_graph){.arena = arena};
     memset(&kernel->symbols, 0, sizeof kernel->symbols);
-    kernel->edition++;
+    kernel->revision++;
 }
 
 static void drop_draft(kw_kernel *kernel)
 {
     kwi_draft *draft = &kernel->draft;
+    if (kernel->executable)
+        kernel->free_executable(kernel->executable);
+    kernel->executable = NULL;
     kwi_kernel_end_locals(kernel, 0, draft->local_names.list.count);
     for (int n = 0; n < draft->held.count; n++)
         kwi_symbol_release(draft->held.at[n]);
@@ -29,6 +32,23 @@ static void drop_draft(kw_kernel *kernel)
         kwi_symbol_release(kernel->symbols.at[draft->list_index - 1]);
     free(draft->mistake);
     kwg_arena_free(&draft->arena);
+}
+
+static void destroy(kw_kernel *kernel)
+{
+    drop_draft(kernel);
+    *kernel->linked_at = kernel->next;
+    if (kernel->next)
+        kernel->next->linked_at = kernel->linked_at;
+    free(kernel);
+}
+
+static void close_all(kw_context *context)
+{
+    for (kw_kernel *kernel = context->pool.kernels, *next; kernel; kernel = next) {
+        next = kernel->next;
+        destroy(kernel);
+    }
 }
 
 kw_kernel *kw_kernel_new(kw_context *context, const char *name)
@@ -42,6 +62,7 @@ kw_kernel *kw_kernel_new(kw_context *context, const char *name)
     if (name)
         memcpy(kernel->name, name, length + 1);
     kernel->context = context;
+    context->hooks.close_kernels = close_all;
     kernel->references = 1;
     kernel->id = ++context->pool.kernels_made;
     kernel->linked_at = &context->pool.kernels;
@@ -51,16 +72,6 @@ kw_kernel *kw_kernel_new(kw_context *context, const char *name)
     context->pool.kernels = kernel;
     start_draft(kernel);
     return kernel;
-}
-
-static void destroy(kw_kernel *kernel)
-{
-    kwi_executable_free(kernel->executable);
-    drop_draft(kernel);
-    *kernel->linked_at = kernel->next;
-    if (kernel->next)
-        kernel->next->linked_at = kernel->linked_at;
-    free(kernel);
 }
 
 void kwi_kernel_keep(kw_kernel *kernel)
@@ -82,14 +93,6 @@ void kw_kernel_free(kw_kernel *kernel)
     kwi_kernel_release(kernel);
 }
 
-void kwi_kernels_close(kw_context *context)
-{
-    for (kw_kernel *kernel = context->pool.kernels, *next; kernel; kernel = next) {
-        next = kernel->next;
-        destroy(kernel);
-    }
-}
-
 static kw_status enter_context(const kw_kernel *kernel)
 {
     return kernel ? kwi_context_enter(kernel->context) : kwi_fail_null("kernel");
@@ -100,8 +103,6 @@ kw_status kw_kernel_clear(kw_kernel *kernel)
     const kw_status status = enter_context(kernel);
     if (status)
         return status;
-    kwi_executable_free(kernel->executable);
-    kernel->executable = NULL;
     drop_draft(kernel);
     start_draft(kernel);
     return KW_OK;
@@ -142,7 +143,7 @@ kw_status kwi_kernel_blame(kw_kernel *kernel, kw_status status)
     free(kernel->draft.mistake);
     kernel->draft.mistake = strdup(kw_error());
     kernel->draft.status = kernel->draft.mistake ? status : KW_ERROR_MEMORY;
-    kernel->edition++;
+    kernel->revision++;
     return kernel->draft.status;
 }
 
@@ -191,14 +192,14 @@ kw_status kw_kernel_width(kw_kernel *kernel, int lanes)
     if (lanes < 0 || lanes > 16 || lanes & (lanes - 1))
         return KWI_MISTAKE(kernel, KW_ERROR_ARGUMENT,
                            "a width is 1, 2, 4, 8, 16, or 0 for automatic, not %d", lanes);
-    kernel->edition += kernel->member.options.lanes != lanes;
-    kernel->member.options.lanes = lanes;
+    kernel->revision += kernel->ir.options.lanes != lanes;
+    kernel->ir.options.lanes = lanes;
     return KW_OK;
 }
 
 static kw_status set_option(kw_kernel *kernel, bool *option, bool value)
 {
-    kernel->edition += *option != value;
+    kernel->revision += *option != value;
     *option = value;
     return KW_OK;
 }
@@ -206,19 +207,19 @@ static kw_status set_option(kw_kernel *kernel, bool *option, bool value)
 kw_status kw_kernel_strict(kw_kernel *kernel, bool strict)
 {
     const kw_status status = kwi_kernel_enter(kernel);
-    return status ? status : set_option(kernel, &kernel->member.options.strict, strict);
+    return status ? status : set_option(kernel, &kernel->ir.options.strict, strict);
 }
 
 kw_status kw_kernel_checks(kw_kernel *kernel, bool check)
 {
     const kw_status status = kwi_kernel_enter(kernel);
-    return status ? status : set_option(kernel, &kernel->member.options.unchecked, !check);
+    return status ? status : set_option(kernel, &kernel->ir.options.unchecked, !check);
 }
 
 kw_status kw_kernel_independent(kw_kernel *kernel, bool independent)
 {
     const kw_status status = kwi_kernel_enter(kernel);
-    return status ? status : set_option(kernel, &kernel->member.options.independent, independent);
+    return status ? status : set_option(kernel, &kernel->ir.options.independent, independent);
 }
 
 static bool has_word(const char *words, const char *word)
@@ -239,14 +240,14 @@ kw_status kw_kernel_extension(kw_kernel *kernel, const char *extension)
         return KWI_MISTAKE(kernel, KW_ERROR_ARGUMENT,
                            "\"%.100s\" is not the name of an extension, such as cl_khr_fp16",
                            extension ? extension : "");
-    const char *earlier = kernel->member.extensions ? kernel->member.extensions : "";
+    const char *earlier = kernel->ir.extensions ? kernel->ir.extensions : "";
     if (has_word(earlier, extension))
         return KW_OK;
     char *all = kwg_alloc(&kernel->draft.arena, strlen(earlier) + strlen(extension) + 2, 1);
     if (!all)
         return kwi_kernel_fail(kernel, kwi_out_of_memory());
     *stpcpy(stpcpy(all, earlier), extension) = ' ';
-    kernel->member.extensions = all;
-    kernel->edition++;
+    kernel->ir.extensions = all;
+    kernel->revision++;
     return KW_OK;
 }

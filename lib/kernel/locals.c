@@ -1,8 +1,8 @@
 /* Statements that declare: variables, private and local arrays, tables, and atomics' results. */
-#include "edit.h"
+#include "kernel/edit.h"
 
 #include "analysis/judge.h"
-#include "shape.h"
+#include "base/shape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The names that a kernel's formulas see: its locals, its bindings, and the context's objects. */
-#include "edit.h"
+#include "kernel/edit.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* kw_kernel_print: checks a format against its values, and rewrites it for OpenCL's printf. */
-#include "edit.h"
+#include "kernel/edit.h"
 
 #include "support/text.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/buffer.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/guest.h"
 #include "runtime/launch.h"
 #include "runtime/pages.h"

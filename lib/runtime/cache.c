@@ -1,6 +1,6 @@
 #include "runtime/cache.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/settings.h"
 
 #include <dirent.h>

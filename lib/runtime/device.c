@@ -1,6 +1,6 @@
 #include "runtime/device.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/guest.h"
 #include "runtime/launch.h"
 #include "runtime/platform.h"

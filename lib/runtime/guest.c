@@ -1,6 +1,6 @@
 #include "runtime/guest.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/device.h"
 
 #include <locale.h>

@@ -1,6 +1,6 @@
 #include "runtime/launch.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/guest.h"
 
 /* Every so many commands the host waits for the previous milestone. So at most twice as many are

@@ -1,6 +1,6 @@
 #include "runtime/platform.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/guest.h"
 #include "runtime/settings.h"
 

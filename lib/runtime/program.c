@@ -1,6 +1,6 @@
 #include "runtime/program.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "runtime/guest.h"
 #include "runtime/launch.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/settings.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* OpenCL's error codes, in words. */
-#include "error.h"
+#include "base/error.h"
 #include "runtime/device.h"
 
 typedef struct known_code {

@@ -1,5 +1,5 @@
 /* Copying boxes between a buffer and dense host memory. */
-#include "error.h"
+#include "base/error.h"
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
 

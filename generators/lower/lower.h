@@ -1,0 +1,42 @@
+/* Lowering: from the statements of one or more kernels to a body. */
+#ifndef KWG_LOWER_H
+#define KWG_LOWER_H
+
+#include "ir/body.h"
+
+/* A kernel's statements are lowered twice. Each phase keeps its own effects, and refuses them if
+ * they need a value that only the other phase has. */
+typedef enum kwg_phase {
+    KWG_POINTS, /* at every point: all but assignments to scalars */
+    KWG_ONCE    /* after the points: assignments to scalars */
+} kwg_phase;
+
+/* An access that is checked while running. A fault code is its index, plus 1. */
+typedef struct kwg_fault_site {
+    int kernel, object;
+} kwg_fault_site;
+
+typedef struct kwg_fault_sites {
+    kwg_arena *arena;
+    KWG_LIST(kwg_fault_site) list;
+    kwg_map codes; /* by kernel and object */
+} kwg_fault_sites;
+
+typedef struct kwg_lowering {
+    const kwg_unit *unit;
+    kwg_phase phase;
+    const int *kernels; /* in order; for KWG_POINTS they have one domain */
+    int kernel_count;
+    const bool *in_registers; /* by object: temporaries that need no memory. May be NULL. */
+    kwg_fault_sites *faults;
+} kwg_lowering;
+
+/* A pruned body. Its accumulators are the kernels' reductions, in order. */
+kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
+
+/* Refuses, with the kernel's name and the statement's label, if there is one, before the text. */
+_Noreturn void kwg_refuse_kernel(kwg_escape *escape, kw_status status, const kwg_kernel *kernel,
+                                 const kwg_statement *statement, const char *format, ...)
+    KWG_PRINTF(5, 6);
+
+#endif

@@ -1,0 +1,128 @@
+/* What the files of this folder share. */
+#ifndef KWG_LOWERER_H
+#define KWG_LOWERER_H
+
+#include "lower/lower.h"
+
+/* Negative values stand for what a phase cannot know. All that uses one is one itself. */
+enum { KWG_PER_POINT = -1, KWG_AFTER_POINTS = -2 };
+
+/* A value, and where it may come from an access out of bounds, that access's code or 0. */
+typedef struct kwg_result {
+    kwg_value value, fault;
+} kwg_result;
+
+typedef enum kwg_role {
+    KWG_ROLE_OBJECT,  /* a local, a scalar, or a component of a temporary */
+    KWG_ROLE_FAULT,   /* beside another variable */
+    KWG_ROLE_RUNNING, /* lanes that have not returned */
+    KWG_ROLE_LOOPING, /* lanes that have not left a loop */
+    KWG_ROLE_TRIP     /* lanes that have not continued in this trip */
+} kwg_role;
+
+/* What is known of a variable. Facts only grow; when one comes too late, lowering starts again. */
+typedef struct kwg_variable_state {
+    bool changes_in_loop, faulty;
+    kwg_value unavailable;
+
+    /* In this pass. */
+    bool declared, was_read;
+    kwg_result known; /* for the active lanes; value 0 if it must be read */
+    kwg_value declared_under;
+    int loop_depth;
+    uint64_t version;
+} kwg_variable_state;
+
+typedef struct kwg_frame {
+    bool is_loop;
+    kwg_value outer_predicate, condition;
+    int regions;       /* that it has open */
+    int first_write;   /* in the log */
+    int looping, trip; /* variables of the innermost loop */
+    bool returned, broke, continued;
+} kwg_frame;
+
+typedef struct kwg_lowerer {
+    const kwg_lowering *job;
+    const kwg_unit *unit;
+    kwg_arena *arena;
+    kwg_body *body;
+    bool again;
+
+    int kernel_index;
+    const kwg_kernel *kernel;
+    const kwg_statement *statement;
+    int first_total; /* the kernel's first accumulator */
+    kwg_walk values, unconditional;
+
+    kwg_value predicate;
+    KWG_LIST(kwg_frame) frames; /* the first is the kernel's */
+    int loop_depth, running;
+
+    kwg_map variable_ids;
+    KWG_LIST(kwg_variable_state) states;
+    KWG_LIST(int) write_log;
+    uint64_t trip_start; /* what was known before it of variables that loops change is void */
+
+    kwg_map written; /* stores, as kwg_storage_of and the latest kernel that has one */
+    kwg_map versions;
+    uint64_t clock, oldest_version;
+} kwg_lowerer;
+
+/* value.c */
+kwg_value kwg_make(kwg_lowerer *l, kwg_instruction instruction);
+kwg_value kwg_make_op(kwg_lowerer *l, kwg_op op, kw_type type, kwg_value a, kwg_value b);
+kwg_value kwg_make_constant(kwg_lowerer *l, kw_type type, uint64_t bits);
+kwg_value kwg_make_select(kwg_lowerer *l, kwg_value condition, kwg_value a, kwg_value b);
+kwg_value kwg_make_convert(kwg_lowerer *l, kw_type type, kwg_value value);
+kwg_value kwg_make_truth(kwg_lowerer *l, kwg_value value);
+kwg_value kwg_make_and(kwg_lowerer *l, kwg_value a, kwg_value b); /* of predicates */
+kwg_value kwg_join_faults(kwg_lowerer *l, kwg_value a, kwg_value b);
+bool kwg_is_uniform(const kwg_lowerer *l, kwg_value value);
+
+/* The first of an instruction's operands and predicate that the phase cannot know, or 0. */
+kwg_value kwg_unavailable(const kwg_instruction *instruction);
+
+/* Appends an effect under the current predicate, or refuses it. */
+kwg_value kwg_make_effect(kwg_lowerer *l, kwg_instruction instruction);
+void kwg_report(kwg_lowerer *l, kwg_value fault);
+
+/* expression.c */
+void kwg_expressions_start(kwg_lowerer *l);
+void kwg_expressions_next_statement(kwg_lowerer *l);
+kwg_result kwg_lower_expression(kwg_lowerer *l, kwg_id id);
+kwg_value kwg_make_scalar(kwg_lowerer *l, int object);
+kwg_value kwg_make_extent(kwg_lowerer *l, int object, int axis);
+
+/* variable.c */
+int kwg_variable_for(kwg_lowerer *l, kwg_role role, int owner, int part, kw_type type,
+                     const char *name);
+int kwg_object_variable(kwg_lowerer *l, int object, int component);
+void kwg_variables_restart(kwg_lowerer *l);
+void kwg_declare(kwg_lowerer *l, int variable, kwg_result value);
+void kwg_write(kwg_lowerer *l, int variable, kwg_result value);
+kwg_result kwg_read(kwg_lowerer *l, int variable);
+void kwg_mark_unavailable(kwg_lowerer *l, int variable, kwg_value why);
+void kwg_forget_writes(kwg_lowerer *l, int first_write);
+void kwg_forget_loop_variables(kwg_lowerer *l);
+
+/* memory.c */
+typedef struct kwg_cell {
+    int object;
+    kwg_result index[4];
+    bool conditional;
+} kwg_cell;
+
+/* Objects that may share cells have the same key. */
+uint64_t kwg_storage_of(const kwg_unit *unit, int object);
+kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell);
+void kwg_lower_store(kwg_lowerer *l, const kwg_cell *cell, kwg_result value);
+kwg_value kwg_lower_atomic(kwg_lowerer *l, const kwg_cell *cell, kwg_result value);
+void kwg_forget_memory(kwg_lowerer *l);
+
+/* control.c */
+void kwg_control_start(kwg_lowerer *l);
+void kwg_lower_control(kwg_lowerer *l);
+bool kwg_is_conditional(const kwg_lowerer *l);
+
+#endif

@@ -1,0 +1,143 @@
+/* Variables. Their values are forwarded where they are known, so most are never stored. */
+#include "lower/lowerer.h"
+
+static kwg_variable_state *state_of(const kwg_lowerer *l, int variable)
+{
+    return &l->states.at[variable];
+}
+
+int kwg_variable_for(kwg_lowerer *l, kwg_role role, int owner, int part, kw_type type,
+                     const char *name)
+{
+    const uint64_t key = (uint64_t)role << 60 | (uint64_t)owner << 30 | (uint64_t)part;
+    const int64_t *known = kwg_map_find(&l->variable_ids, key);
+    if (known)
+        return (int)*known;
+    *KWG_PUSH(l->arena, l->body->variables) = (kwg_variable){.type = type, .name = name};
+    *KWG_PUSH(l->arena, l->states) = (kwg_variable_state){.version = ++l->clock};
+    kwg_map_put(&l->variable_ids, key, l->states.count - 1);
+    return l->states.count - 1;
+}
+
+int kwg_object_variable(kwg_lowerer *l, int object, int component)
+{
+    const kwg_object *described = &l->unit->objects.at[object];
+    return kwg_variable_for(l, KWG_ROLE_OBJECT, object, component, described->type,
+                            described->name);
+}
+
+static int fault_variable(kwg_lowerer *l, int variable)
+{
+    return kwg_variable_for(l, KWG_ROLE_FAULT, variable, 0, KW_I32, "fault");
+}
+
+void kwg_variables_restart(kwg_lowerer *l)
+{
+    l->write_log.count = 0;
+    for (int variable = 0; variable < l->states.count; variable++) {
+        kwg_variable_state *state = state_of(l, variable);
+        state->declared = state->was_read = false;
+        state->known = (kwg_result){0, 0};
+    }
+}
+
+static void forget(kwg_lowerer *l, int variable)
+{
+    state_of(l, variable)->known = (kwg_result){0, 0};
+    state_of(l, variable)->version = ++l->clock;
+}
+
+void kwg_forget_writes(kwg_lowerer *l, int first_write)
+{
+    for (int n = first_write; n < l->write_log.count; n++)
+        forget(l, l->write_log.at[n]);
+}
+
+void kwg_forget_loop_variables(kwg_lowerer *l)
+{
+    l->trip_start = ++l->clock;
+}
+
+void kwg_mark_unavailable(kwg_lowerer *l, int variable, kwg_value why)
+{
+    kwg_variable_state *state = state_of(l, variable);
+    l->again |= !state->unavailable && state->was_read;
+    state->unavailable = why;
+}
+
+static void append_write(kwg_lowerer *l, int variable, kwg_value value, kwg_value mask)
+{
+    kwg_instruction write = {
+        .op = KWG_WRITE, .operand = {value}, .predicate = mask, .object = variable};
+    const kwg_value unavailable = kwg_unavailable(&write);
+    if (unavailable) {
+        kwg_mark_unavailable(l, variable, unavailable);
+        return;
+    }
+    kwg_variable *described = &l->body->variables.at[variable];
+    if (!described->varying && !(kwg_is_uniform(l, value) && kwg_is_uniform(l, mask))) {
+        described->varying = true;
+        l->again |= state_of(l, variable)->was_read;
+    }
+    write.type = (uint8_t)described->type;
+    write.link = described->last_write;
+    described->last_write = kwg_body_append(l->body, write);
+}
+
+void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
+{
+    kwg_variable_state *state = state_of(l, variable);
+    if (!state->changes_in_loop && l->loop_depth > state->loop_depth)
+        state->changes_in_loop = l->again = true;
+    if (!state->faulty && value.fault) {
+        state->faulty = true;
+        l->again |= state->was_read || state->declared;
+    }
+    /* Lanes that were inactive at the declaration never look at the variable. */
+    const kwg_value mask = l->predicate == state->declared_under ? 0 : l->predicate;
+    const bool faulty = state->faulty;
+    state->known = value;
+    state->version = ++l->clock;
+    *KWG_PUSH(l->arena, l->write_log) = variable;
+    append_write(l, variable, value.value, mask);
+    if (faulty) {
+        const kwg_value fault = value.fault ? value.fault : kwg_make_constant(l, KW_I32, 0);
+        append_write(l, fault_variable(l, variable), fault, mask);
+    }
+}
+
+void kwg_declare(kwg_lowerer *l, int variable, kwg_result value)
+{
+    state_of(l, variable)->declared_under = l->predicate;
+    state_of(l, variable)->loop_depth = l->loop_depth;
+    kwg_write(l, variable, value);
+    state_of(l, variable)->declared = true;
+}
+
+static kwg_value append_read(kwg_lowerer *l, int variable, uint64_t version)
+{
+    const kwg_variable *described = &l->body->variables.at[variable];
+    state_of(l, variable)->was_read = true;
+    if (state_of(l, variable)->unavailable)
+        return state_of(l, variable)->unavailable;
+    return kwg_make(l,
+                    (kwg_instruction){.op = KWG_READ,
+                                      .type = (uint8_t)described->type,
+                                      .object = variable,
+                                      .bits = version,
+                                      .level = KWG_AT_POINT,
+                                      .variation = described->varying ? KWG_VARYING : KWG_UNIFORM});
+}
+
+kwg_result kwg_read(kwg_lowerer *l, int variable)
+{
+    if (state_of(l, variable)->changes_in_loop && state_of(l, variable)->version < l->trip_start)
+        forget(l, variable);
+    const kwg_variable_state state = *state_of(l, variable);
+    if (state.known.value)
+        return state.known;
+    kwg_result result = {append_read(l, variable, state.version), 0};
+    if (state.faulty)
+        result.fault = append_read(l, fault_variable(l, variable), state.version);
+    return result;
+}

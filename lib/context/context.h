@@ -1,0 +1,64 @@
+/* A context, and what its objects share. */
+#ifndef KWI_CONTEXT_H
+#define KWI_CONTEXT_H
+
+#include "context/faults.h"
+#include "context/pool.h"
+#include "context/slots.h"
+
+/* How a context reaches what the layers above it keep there. A layer sets its hooks when it makes
+ * its first object, so each may be NULL. */
+typedef struct kwi_hooks {
+    /* Waits for the started run, except on that run's own thread. */
+    void (*wait)(kw_context *context);
+    /* Frees the kept fills and copies that hold the array alive, or for NULL all. */
+    void (*forget_array)(kw_context *context, const kw_array *array);
+    /* These free what is left. The first stops a started run. */
+    void (*close_sequences)(kw_context *context);
+    void (*close_mergers)(kw_context *context);
+    void (*close_kernels)(kw_context *context);
+} kwi_hooks;
+
+struct kw_context {
+    kwi_hooks hooks;
+    kwi_device device;
+    kwi_pool pool;
+    kwi_slots slots;
+    kwi_faults faults;
+    bool flush_denormals;
+
+    /* Grows with every change that a plan may depend on, and stamps the `changed` field of the
+     * context, array or scalar concerned. A plan made at some epoch holds while no stamp of the
+     * context or of its symbols is later; while the epoch stands, none needs a look. */
+    uint64_t epoch;
+    uint64_t changed; /* flush_denormals, or a property of a target description */
+
+    struct kwi_storage *storages;
+    int maps; /* arrays that are mapped now */
+    struct kwi_bulk *bulk;
+
+    kw_sequence *started; /* whose run calls must wait for */
+    int replaying;        /* sequences, one within a host call of another */
+    kw_sequence *sequences;
+    kw_merger *mergers;
+};
+
+/* Every public call starts with this: it refuses NULL and a forked child, and waits for a started
+ * sequence. */
+kw_status kwi_context_enter(kw_context *context);
+
+/* The same for a _free function, which cannot fail: it only waits. */
+void kwi_context_settle(kw_context *context);
+
+/* Refuses a target description; `action` completes "a target description cannot ". */
+kw_status kwi_context_check_real(const kw_context *context, const char *action);
+
+/* Waits for the device, and then kwi_faults_report. */
+kw_status kwi_context_wait(kw_context *context);
+
+static inline void kwi_context_stamp(kw_context *context, uint64_t *changed)
+{
+    *changed = ++context->epoch;
+}
+
+#endif

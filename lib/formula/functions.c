@@ -1,0 +1,247 @@
+/* Calls in expressions: users' functions, the operator table, conversions and the table below. */
+#include "formula/parser.h"
+
+#include "ir/operators.h"
+
+#include <string.h>
+
+typedef struct call {
+    kwi_parser *parser;
+    kwi_token name;
+    kwi_items arguments;
+} call;
+
+/* One of the builders is set, and with it the number of arguments. */
+typedef struct builtin {
+    const char *name;
+    kw_expr (*unary)(kw_expr);
+    kw_expr (*binary)(kw_expr, kw_expr);
+    kw_expr (*of_axis)(kw_context *, int);
+    kw_expr (*random)(kw_context *, kw_type, kw_expr, kw_expr);
+    kw_expr (*special)(const call *);
+    kwg_op combines; /* in a reduction */
+    kw_type type;    /* of a random number */
+    int count;       /* of the arguments of a special one or a reduction */
+} builtin;
+
+static int whole_argument(const call *c, int index, const char *what)
+{
+    return (int)kwi_whole_literal(c->parser, c->name.start, c->arguments.at[index], what);
+}
+
+static kw_expr call_extent(const call *c)
+{
+    return kwi_extent_of(c->arguments.at[0], whole_argument(c, 1, "the axis"));
+}
+
+static kw_expr call_solve_cg(const call *c)
+{
+    const int iterations = whole_argument(c, 2, "the number of iterations");
+    return kw_solve_cg(c->arguments.at[0], c->arguments.at[1], iterations);
+}
+
+static bool is_real(kw_expr x)
+{
+    return kwg_is_float(kwi_expr_type(kw_component(x, 0)));
+}
+
+/* A bare integer stays bare, and any other becomes a double. */
+static kw_expr as_real(kw_expr x)
+{
+    if (is_real(x))
+        return x;
+    return kwi_is_untyped(kw_component(x, 0)) ? kw_mul(x, kw_real(1)) : kw_convert(KW_F64, x);
+}
+
+/* As in C, and unlike abs, the result is never an integer. */
+static kw_expr c_fabs(kw_expr x)
+{
+    return kw_abs(as_real(x));
+}
+
+static const builtin builtins[] = {
+    {"sum", .combines = KWG_ADD, .count = 1},
+    {"product", .combines = KWG_MUL, .count = 1},
+    {"minimum", .combines = KWG_MIN, .count = 1},
+    {"maximum", .combines = KWG_MAX, .count = 1},
+    {"fabs", .unary = c_fabs},
+    {"labs", .unary = kw_abs},
+    {"llabs", .unary = kw_abs},
+    {"nearbyint", .unary = kw_rint},
+    {"component", .binary = kw_component},
+    {"dot", .binary = kw_dot},
+    {"cross", .binary = kw_cross},
+    {"norm", .unary = kw_norm},
+    {"outer", .binary = kw_outer},
+    {"matmul", .binary = kw_matmul},
+    {"transpose", .unary = kw_transpose},
+    {"trace", .unary = kw_trace},
+    {"determinant", .unary = kw_determinant},
+    {"inverse", .unary = kw_inverse},
+    {"solve", .binary = kw_solve},
+    {"solve_cg", .special = call_solve_cg, .count = 3},
+    {"polynomial", .binary = kw_polynomial},
+    {"complex_mul", .binary = kw_complex_mul},
+    {"quaternion_mul", .binary = kw_quaternion_mul},
+    {"barycentric", .binary = kw_barycentric},
+    {"philox", .binary = kw_philox},
+    {"uniform", .random = kw_uniform, .type = KW_F64},
+    {"uniformf", .random = kw_uniform, .type = KW_F32},
+    {"normal", .random = kw_normal, .type = KW_F64},
+    {"normalf", .random = kw_normal, .type = KW_F32},
+    {"extent", .special = call_extent, .count = 2},
+    {"local_id", .of_axis = kw_local_id},
+    {"group_id", .of_axis = kw_group_id},
+    {"group_size", .of_axis = kw_group_size},
+    {"group_count", .of_axis = kw_group_count},
+};
+
+/* What a name calls. Its arguments are first converted to `type`, if `converts`. */
+typedef struct callee {
+    enum { NONE, USER, OPERATOR, BUILTIN, CONVERT, REINTERPRET } kind;
+    kw_function *function;
+    const kwg_operator *op;
+    const builtin *builtin;
+    kw_type type;
+    bool converts;
+} callee;
+
+const char *kwi_builtin_function_name(int index)
+{
+    return index < (int)KWG_COUNT(builtins) ? builtins[index].name : NULL;
+}
+
+static callee find_exact(const char *name)
+{
+    kw_type type;
+    const kwg_operator *op = kwi_operator_named(name);
+    if (op)
+        return (callee){OPERATOR, .op = op};
+    for (size_t n = 0; n < KWG_COUNT(builtins); n++)
+        if (!strcmp(name, builtins[n].name))
+            return (callee){BUILTIN, .builtin = &builtins[n]};
+    if (kwi_type_named(name, &type))
+        return (callee){CONVERT, .type = type};
+    if (!strncmp(name, "as_", 3) && kwi_type_named(name + 3, &type))
+        return (callee){REINTERPRET, .type = type};
+    return (callee){.kind = NONE};
+}
+
+/* sqrtf is sqrt of a float. C's modf is another function than mod. */
+static callee find_float_form(char *name)
+{
+    const size_t last = strlen(name) - 1;
+    if (name[last] != 'f' || !strcmp(name, "modf"))
+        return (callee){.kind = NONE};
+    name[last] = '\0';
+    callee found = find_exact(name);
+    if (found.kind != OPERATOR && strcmp(name, "fabs") != 0 && strcmp(name, "nearbyint") != 0)
+        return (callee){.kind = NONE};
+    found.converts = true;
+    found.type = KW_F32;
+    return found;
+}
+
+static callee find(kwi_parser *p, kwi_token name)
+{
+    kwi_word word;
+    kw_function *function = NULL;
+    const kwi_lookup user = kwi_function_lookup(p->context, kwi_token_word(name, &word), &function);
+    if (user == KWI_AMBIGUOUS)
+        KWI_REJECT(p, name.start, "'%s' is ambiguous: several functions have that name", word.text);
+    callee found =
+        user == KWI_OBJECT ? (callee){USER, .function = function} : find_exact(word.text);
+    if (found.kind == NONE)
+        found = find_float_form(word.text);
+    if (found.kind == NONE)
+        kwi_reject_function(p, name);
+    return found;
+}
+
+static void check_count(kwi_parser *p, kwi_token name, kwi_items arguments, int count)
+{
+    if (arguments.count > count && arguments.decimal_comma)
+        kwi_reject_decimal_comma(p, arguments.decimal_comma);
+    if (arguments.count != count)
+        KWI_REJECT(p, name.start, "%.*s takes %d argument%s, not %d", KWI_TOKEN_TEXT(name), count,
+                   count == 1 ? "" : "s", arguments.count);
+}
+
+kwi_items kwi_parse_arguments(kwi_parser *p, kwi_token name, int count)
+{
+    const kwi_items arguments = kwi_parse_items(p, ")");
+    check_count(p, name, arguments, count);
+    return arguments;
+}
+
+static int argument_count(const callee *f)
+{
+    if (f->kind == OPERATOR)
+        return kwi_operator_arity(f->op);
+    if (f->kind != BUILTIN || f->builtin->unary || f->builtin->of_axis)
+        return 1;
+    return f->builtin->count ? f->builtin->count : 2;
+}
+
+static kw_expr call_builtin(const builtin *f, const call *c)
+{
+    const kw_expr *arguments = c->arguments.at;
+    if (f->unary)
+        return f->unary(arguments[0]);
+    if (f->binary)
+        return f->binary(arguments[0], arguments[1]);
+    if (f->of_axis)
+        return f->of_axis(c->parser->context, whole_argument(c, 0, "the axis"));
+    if (f->random)
+        return f->random(c->parser->context, f->type, arguments[0], arguments[1]);
+    return f->special ? f->special(c)
+                      : kwi_reduce(c->parser->context, (int)f->combines, arguments[0]);
+}
+
+/* min and max take two arguments or more, so max(u, 0,5) would pass for three. */
+static kw_expr call_extreme(const kwg_operator *op, const call *c)
+{
+    if (c->arguments.decimal_comma)
+        KWI_REJECT(c->parser, c->arguments.decimal_comma,
+                   "this may be a decimal comma; write a point, as in 0.5, or a space after it");
+    kw_expr pair[2] = {c->arguments.at[0]};
+    for (int n = 1; n < c->arguments.count; n++) {
+        pair[1] = c->arguments.at[n];
+        pair[0] = kwi_apply(op, pair);
+    }
+    return pair[0];
+}
+
+static kw_expr invoke(const callee *f, const call *c)
+{
+    if (f->kind == USER)
+        return kw_call(f->function, c->arguments.at, c->arguments.count);
+    const bool is_extreme = kwi_token_is(c->name, "min") || kwi_token_is(c->name, "max");
+    if (c->arguments.count > 2 && is_extreme)
+        return call_extreme(f->op, c);
+    if (c->arguments.count == 1 && is_extreme)
+        KWI_REJECT(c->parser, c->name.start,
+                   "%.*s takes two arguments or more; over all points, write %.*simum",
+                   KWI_TOKEN_TEXT(c->name), KWI_TOKEN_TEXT(c->name));
+    check_count(c->parser, c->name, c->arguments, argument_count(f));
+    /* As in C, and unlike **, the result is never an integer. */
+    if (kwi_token_is(c->name, "pow") && !is_real(c->arguments.at[1]))
+        return kw_pow(as_real(c->arguments.at[0]), c->arguments.at[1]);
+    if (f->kind == OPERATOR)
+        return kwi_apply(f->op, c->arguments.at);
+    if (f->kind == BUILTIN)
+        return call_builtin(f->builtin, c);
+    if (f->kind == CONVERT)
+        return kw_convert(f->type, c->arguments.at[0]);
+    return kw_reinterpret(f->type, c->arguments.at[0]);
+}
+
+kw_expr kwi_parse_call(kwi_parser *p)
+{
+    call c = {p, .name = kwi_take(p)};
+    const callee f = find(p, c.name);
+    c.arguments = kwi_parse_items(p, ")");
+    for (int n = 0; f.converts && n < c.arguments.count; n++)
+        c.arguments.at[n] = kwi_built(p, c.name.start, kw_convert(f.type, c.arguments.at[n]));
+    return kwi_built(p, c.name.start, invoke(&f, &c));
+}

@@ -1,0 +1,108 @@
+/* What a name in an expression stands for. */
+#include "formula/parser.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { AXES = 3 };
+
+static const char *const coordinates[AXES] = {"i", "j", "k"};
+static const char *const reserved[] = {"if",    "else",     "for",    "while", "do",
+                                       "break", "continue", "return", "let"};
+
+/* A loose constant is a bare literal, which takes the type that it meets. */
+static const struct constant {
+    const char *name;
+    double value;
+    kw_type type;
+    bool is_loose;
+} constants[] = {
+    {"pi", M_PI, KW_F64, true},
+    {"M_PI", M_PI, KW_F64, true},
+    {"M_PI_2", M_PI_2, KW_F64, true},
+    {"M_PI_4", M_PI_4, KW_F64, true},
+    {"M_1_PI", M_1_PI, KW_F64, true},
+    {"M_2_PI", M_2_PI, KW_F64, true},
+    {"M_2_SQRTPI", M_2_SQRTPI, KW_F64, true},
+    {"M_SQRT2", M_SQRT2, KW_F64, true},
+    {"M_SQRT1_2", M_SQRT1_2, KW_F64, true},
+    {"M_E", M_E, KW_F64, true},
+    {"M_LOG2E", M_LOG2E, KW_F64, true},
+    {"M_LOG10E", M_LOG10E, KW_F64, true},
+    {"M_LN2", M_LN2, KW_F64, true},
+    {"M_LN10", M_LN10, KW_F64, true},
+    {"INFINITY", (double)INFINITY, KW_F64, true},
+    {"NAN", (double)NAN, KW_F64, true},
+    {"true", 1, KW_I64, true},
+    {"false", 0, KW_I64, true},
+    {"M_PI_F", M_PI, KW_F32, false},
+    {"FLT_MAX", (double)FLT_MAX, KW_F32, false},
+    {"FLT_MIN", (double)FLT_MIN, KW_F32, false},
+    {"FLT_EPSILON", (double)FLT_EPSILON, KW_F32, false},
+    {"DBL_MAX", DBL_MAX, KW_F64, false},
+    {"DBL_MIN", DBL_MIN, KW_F64, false},
+    {"DBL_EPSILON", DBL_EPSILON, KW_F64, false},
+    {"INT_MAX", INT32_MAX, KW_I32, false},
+    {"INT_MIN", INT32_MIN, KW_I32, false},
+    {"UINT_MAX", UINT32_MAX, KW_U32, false},
+};
+
+const char *kwi_builtin_name(int index)
+{
+    if (index < AXES)
+        return coordinates[index];
+    return index - AXES < (int)KWG_COUNT(constants) ? constants[index - AXES].name : NULL;
+}
+
+bool kwi_token_is_reserved(kwi_token token)
+{
+    for (size_t n = 0; n < KWG_COUNT(reserved); n++)
+        if (kwi_token_is(token, reserved[n]))
+            return true;
+    return false;
+}
+
+bool kwi_name_is_visible(kwi_parser *p, const char *name)
+{
+    kw_expr value;
+    return kwi_kernel_lookup(p->kernel, name, &value) != KWI_UNKNOWN;
+}
+
+static kw_expr constant_value(const struct constant *constant)
+{
+    if (!constant->is_loose)
+        return kw_convert(constant->type, kw_real(constant->value));
+    return constant->type == KW_F64 ? kw_real(constant->value) : kw_int((int64_t)constant->value);
+}
+
+static kw_expr builtin_value(kwi_parser *p, kwi_token name)
+{
+    for (int axis = 0; axis < AXES; axis++)
+        if (kwi_token_is(name, coordinates[axis]))
+            return kw_coordinate(p->context, axis);
+    for (size_t n = 0; n < KWG_COUNT(constants); n++)
+        if (kwi_token_is(name, constants[n].name))
+            return constant_value(&constants[n]);
+    kwi_reject_name(p, name);
+}
+
+kw_expr kwi_parse_name(kwi_parser *p)
+{
+    const kwi_token token = kwi_take(p);
+    kwi_word word;
+    const char *name = kwi_token_word(token, &word);
+    kw_expr value;
+    const kwi_lookup found = kwi_kernel_lookup(p->kernel, name, &value);
+    if ((found == KWI_OBJECT || found == KWI_AMBIGUOUS) && strchr("ijk", name[0]) && !name[1])
+        KWI_REJECT(p, token.start,
+                   "'%s' is ambiguous: it is a coordinate, and the name of an array or scalar; "
+                   "rename that, or use kw_kernel_bindings_only",
+                   name);
+    if (found == KWI_AMBIGUOUS)
+        KWI_REJECT(p, token.start,
+                   "'%s' is ambiguous: several arrays or scalars have that name; choose one with "
+                   "kw_kernel_bind",
+                   name);
+    return kwi_built(p, token.start, found == KWI_UNKNOWN ? builtin_value(p, token) : value);
+}

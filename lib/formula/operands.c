@@ -1,0 +1,149 @@
+/* What stands between operators: literals, names, calls, brackets, subscripts and components. */
+#include "formula/parser.h"
+
+#include "expr/subscript.h"
+
+#include <math.h>
+#include <string.h>
+
+kwi_items kwi_parse_items(kwi_parser *p, const char *closing)
+{
+    const int base = p->values.count;
+    const char *decimal_comma = NULL;
+    kwi_take(p);
+    bool more = !kwi_token_is(p->token, closing);
+    while (more) {
+        const kw_expr item = kwi_parse_expression(p);
+        *KWG_PUSH(&p->arena, p->values) = item;
+        if (kwi_at_decimal_comma(p))
+            decimal_comma = p->token.start;
+        more = kwi_take_if(p, ",") && !(*closing == '}' && kwi_token_is(p->token, "}"));
+    }
+    kwi_expect(p, closing);
+    const int count = p->values.count - base;
+    p->values.count = base;
+    return (kwi_items){count ? p->values.at + base : NULL, count, decimal_comma};
+}
+
+int64_t kwi_whole_literal(kwi_parser *p, const char *at, kw_expr e, const char *what)
+{
+    double value;
+    if (!kwi_literal_value(e, &value) || value != floor(value))
+        KWI_REJECT(p, at, "%s must be a constant whole number", what);
+    if (value < 0 || value > INT32_MAX)
+        KWI_REJECT(p, at, "%s is out of range", what);
+    return (int64_t)value;
+}
+
+/* Single values make a vector, and vectors the rows of a matrix. */
+static kw_expr parse_braces(kwi_parser *p)
+{
+    const char *opening = p->token.start;
+    const kwi_items rows = kwi_parse_items(p, "}");
+    if (!rows.count)
+        KWI_REJECT(p, opening, "a vector needs at least one entry");
+    const int columns = kw_rows(rows.at[0]);
+    if (rows.count > KWI_MAX_ENTRIES / columns)
+        KWI_REJECT_AS(p, KW_ERROR_LIMIT, opening, "a vector or matrix has at most %d entries",
+                      KWI_MAX_ENTRIES);
+    const int base = p->values.count;
+    p->values.count += rows.count;
+    for (int row = 0; row < rows.count; row++) {
+        if (kw_columns(rows.at[row]) != 1 || kw_rows(rows.at[row]) != columns)
+            KWI_REJECT_AS(p, KW_ERROR_SHAPE, opening,
+                          "braces take single values, or rows of one length; item %d does not fit",
+                          row + 1);
+        for (int column = 0; column < columns; column++)
+            *KWG_PUSH(&p->arena, p->values) = kw_component(rows.at[row], column);
+    }
+    p->values.count = base;
+    const kw_expr *entries = p->values.at + base + rows.count;
+    return kwi_built(p, opening, kw_matrix(p->context, entries, rows.count, columns));
+}
+
+static kw_expr parse_primary(kwi_parser *p)
+{
+    if (p->token.kind == KWI_TOKEN_NUMBER)
+        return kwi_parse_number(p);
+    if (p->token.kind == KWI_TOKEN_NAME && !kwi_token_is_reserved(p->token))
+        return kwi_token_is(kwi_token_after(p, p->token), "(") ? kwi_parse_call(p)
+                                                               : kwi_parse_name(p);
+    if (kwi_token_is(p->token, "{"))
+        return parse_braces(p);
+    if (!kwi_take_if(p, "("))
+        kwi_reject_token(p, "a value");
+    const kw_expr inner = kwi_parse_expression(p);
+    kwi_expect(p, ")");
+    return inner;
+}
+
+/* A constant vector is the same at every point, so w[2] would be all of it. */
+static void check_has_axes(kwi_parser *p, kw_expr e)
+{
+    kwi_word word;
+    kw_shape shape;
+    bool shared;
+    kw_expr named;
+    if (p->previous.kind == KWI_TOKEN_NAME && !kwi_local_shape(e, &shape, &shared) &&
+        kwi_kernel_lookup(p->kernel, kwi_token_word(p->previous, &word), &named) == KWI_LOCAL)
+        KWI_REJECT(p, p->token.start,
+                   "'%s' is a local value and takes no subscript; for an entry write %s.0 or "
+                   "component(%s, n), and for a table declare const float %s[]",
+                   word.text, word.text, word.text, word.text);
+    if (p->previous.kind == KWI_TOKEN_NUMBER ? *p->previous.start != '.'
+                                             : kwi_token_is(p->previous, "}"))
+        KWI_REJECT(p, p->token.start, "subscripts follow a name or a closing parenthesis");
+}
+
+static kw_expr parse_subscripts(kwi_parser *p, kw_expr e)
+{
+    const char *opening = p->token.start;
+    check_has_axes(p, e);
+    const kwi_items index = kwi_parse_items(p, "]");
+    if (kwi_token_is(p->token, "["))
+        KWI_REJECT(p, p->token.start,
+                   "subscripts share one pair of brackets, the contiguous axis first: C's u[j][i] "
+                   "is u[i,j]; for a component write component(f[i,j], q)");
+    if (index.count < 1 || index.count > 3)
+        KWI_REJECT(p, opening, "there are 1 to 3 subscripts, one for each axis");
+    return kwi_built(p, opening, kwi_at_rank(e, index.at, index.count));
+}
+
+/* The lexer sees the .7 of f.7 as a number. */
+static bool at_numbered_component(const kwi_parser *p)
+{
+    return p->token.kind == KWI_TOKEN_NUMBER && *p->token.start == '.' &&
+           p->token.start == p->previous.end;
+}
+
+static int component_index(kwi_parser *p)
+{
+    static const char letters[] = "xyzw";
+    const kwi_token dot = kwi_take(p);
+    if (dot.kind == KWI_TOKEN_NUMBER) {
+        int index = 0;
+        const char *at = dot.start + 1;
+        for (; kwi_is_digit(*at) && index < KWI_MAX_ENTRIES; at++)
+            index = 10 * index + (*at - '0');
+        if (at == dot.end)
+            return index;
+    } else if (p->token.end - p->token.start == 1 && strchr(letters, *p->token.start)) {
+        return (int)(strchr(letters, *kwi_take(p).start) - letters);
+    }
+    KWI_REJECT(p, dot.start, "a component is .x, .y, .z, .w, or a number below %d as in f.7",
+               KWI_MAX_ENTRIES);
+}
+
+kw_expr kwi_parse_operand(kwi_parser *p)
+{
+    kw_expr e = parse_primary(p);
+    for (;;) {
+        const char *at = p->token.start;
+        if (kwi_token_is(p->token, "["))
+            e = parse_subscripts(p, e);
+        else if (kwi_token_is(p->token, ".") || at_numbered_component(p))
+            e = kwi_built(p, at, kw_component(e, component_index(p)));
+        else
+            return e;
+    }
+}

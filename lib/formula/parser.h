@@ -1,0 +1,143 @@
+/* The formula parser. It calls the builders as it reads, and leaves types and folding to them.
+ * A mistake jumps out through the parser's escape, so no function here returns one. */
+#ifndef KWI_FORMULA_PARSER_H
+#define KWI_FORMULA_PARSER_H
+
+#include "kernel/build.h"
+
+enum {
+    KWI_MAX_FORMULA = 16 << 20, /* bytes */
+    KWI_MAX_BRACKETS = 256,     /* open at once; the only thing that the stack grows with */
+    KWI_MAX_WORD = 255          /* characters of a name or number */
+};
+
+typedef enum kwi_token_kind {
+    KWI_TOKEN_END,
+    KWI_TOKEN_NAME,
+    KWI_TOKEN_NUMBER,
+    KWI_TOKEN_STRING,
+    KWI_TOKEN_SYMBOL
+} kwi_token_kind;
+
+typedef struct kwi_token {
+    kwi_token_kind kind;
+    int line;
+    const char *start, *end;
+} kwi_token;
+
+/* The arguments of a "%.*s" that prints a token. */
+#define KWI_TOKEN_TEXT(token) (int)((token).end - (token).start), (token).start
+
+typedef struct kwi_word {
+    char text[KWI_MAX_WORD + 1];
+} kwi_word;
+
+typedef struct kwi_parser {
+    kw_kernel *kernel;
+    kw_context *context;
+    const char *text;
+    kwi_token token, previous; /* the next token to read, and the last one read */
+    kwi_token statement;       /* the first token of the statement */
+    int brackets;
+    KWG_LIST(struct kwi_pending) pending; /* operators that wait for their last operand */
+    KWG_LIST(kw_expr) values;             /* the items of the lists that are open */
+    const char *blame;                    /* where the caret goes */
+    kwg_arena arena;
+    kwg_escape escape;
+} kwi_parser;
+
+/* Expressions that were separated by commas. */
+typedef struct kwi_items {
+    kw_expr *at; /* valid until the next list is parsed */
+    int count;
+    const char *decimal_comma; /* a separator that has a digit on both sides, as in 0,5 */
+} kwi_items;
+
+/* lexer.c */
+kwi_token kwi_token_after(kwi_parser *p, kwi_token token);
+bool kwi_token_is(kwi_token token, const char *text);
+const char *kwi_token_word(kwi_token token, kwi_word *word);
+kwi_token kwi_take(kwi_parser *p);
+bool kwi_take_if(kwi_parser *p, const char *text);
+void kwi_expect(kwi_parser *p, const char *symbol);
+
+/* characters.c. Decoding gives the length in bytes; a byte that is not UTF-8 is U+FFFD. */
+int kwi_decode_utf8(const char *at, uint32_t *code);
+int kwi_blank_length(const char *at);
+int kwi_newline_length(const char *at);
+int kwi_display_width(uint32_t code);
+_Noreturn void kwi_reject_character(kwi_parser *p, const char *at);
+
+/* literals.c */
+kw_expr kwi_parse_number(kwi_parser *p);
+const char *kwi_parse_string(kwi_parser *p);
+
+/* names.c */
+bool kwi_name_is_visible(kwi_parser *p, const char *name);
+bool kwi_token_is_reserved(kwi_token token);
+const char *kwi_builtin_name(int index); /* to list them: NULL past the last */
+kw_expr kwi_parse_name(kwi_parser *p);
+
+/* types.c */
+bool kwi_type_named(const char *name, kw_type *type);
+bool kwi_token_is_type(kwi_token token);
+kw_type kwi_parse_type(kwi_parser *p);
+
+/* expressions.c */
+kw_expr kwi_parse_expression(kwi_parser *p);
+
+/* operands.c. A list starts at its opening bracket. */
+kw_expr kwi_parse_operand(kwi_parser *p);
+kwi_items kwi_parse_items(kwi_parser *p, const char *closing);
+int64_t kwi_whole_literal(kwi_parser *p, const char *at, kw_expr e, const char *what);
+
+/* functions.c */
+kw_expr kwi_parse_call(kwi_parser *p);
+const char *kwi_builtin_function_name(int index);
+kwi_items kwi_parse_arguments(kwi_parser *p, kwi_token name, int count);
+
+/* effects.c: the calls that are statements. A value is an expression or an atomic update. */
+bool kwi_is_effect(const char *name);
+const char *kwi_effect_name(int index);
+bool kwi_parse_effect(kwi_parser *p);
+kw_expr kwi_parse_value(kwi_parser *p);
+
+/* declarations.c */
+bool kwi_parse_declaration(kwi_parser *p);
+
+/* statements.c. Labelling names what is added next after the text read of this statement. */
+void kwi_parse_statement(kwi_parser *p);
+void kwi_label_statement(kwi_parser *p);
+
+/* diagnostics.c. A failure of a builder or of a kernel call is blamed on the text at `at`. */
+#define KWI_REJECT_AS(p, status, at, ...)                                                          \
+    ((p)->blame = (at), kwg_refuse(&(p)->escape, status, __VA_ARGS__))
+#define KWI_REJECT(p, at, ...) KWI_REJECT_AS(p, KW_ERROR_EXPRESSION, at, __VA_ARGS__)
+kw_expr kwi_built(kwi_parser *p, const char *at, kw_expr e);
+void kwi_added(kwi_parser *p, const char *at, kw_status status);
+kw_status kwi_report_mistake(const kwi_parser *p);
+
+/* hints.c */
+bool kwi_at_decimal_comma(const kwi_parser *p);
+_Noreturn void kwi_reject_decimal_comma(kwi_parser *p, const char *at);
+_Noreturn void kwi_reject_token(kwi_parser *p, const char *expected);
+_Noreturn void kwi_reject_name(kwi_parser *p, kwi_token name);
+_Noreturn void kwi_reject_function(kwi_parser *p, kwi_token name);
+
+/* ASCII alone, whatever the locale. */
+static inline bool kwi_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline char kwi_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool kwi_is_letter(char c)
+{
+    return (kwi_lower(c) >= 'a' && kwi_lower(c) <= 'z') || c == '_';
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* A kernel as its calls have built it. */
+#ifndef KWI_KERNEL_H
+#define KWI_KERNEL_H
+
+#include "kernel/draft.h"
+
+struct kw_kernel {
+    kw_context *context;
+    int references;
+    int64_t id;
+
+    /* Statements over `graph`, whose symbols, like ir.domain.list, are indices of `symbols`.
+     * The kernel keeps those alive. */
+    kwg_kernel ir;
+    kwg_graph graph;
+    KWG_LIST(kwi_symbol *) symbols;
+
+    uint64_t revision;       /* grows with every change but a new range on a ranged axis... */
+    uint64_t range_revision; /* ...and this with those */
+    bool anonymous;          /* its source names no object */
+
+    /* Made by the first setup, and freed with the kernel. */
+    struct kwi_executable *executable;
+    void (*free_executable)(struct kwi_executable *executable);
+
+    /* Private to lib/kernel. */
+    kwi_draft draft;
+    kw_kernel *next, **linked_at; /* among the context's */
+    char name[];
+};
+
+void kwi_kernel_keep(kw_kernel *kernel);
+void kwi_kernel_release(kw_kernel *kernel);
+
+/* Refuses a kernel that has a mistake or an open block. */
+kw_status kwi_kernel_check(kw_kernel *kernel);
+
+#endif

@@ -1,0 +1,83 @@
+/* Steps, compiled and built: what a kernel, a merger and a sequence each run through. */
+#ifndef KWI_EXECUTABLE_H
+#define KWI_EXECUTABLE_H
+
+#include "ir/unit.h"
+
+#include <kernweave.h>
+
+typedef struct kwi_compiled kwi_compiled;
+
+typedef enum kwi_step_kind {
+    KWI_KERNEL,
+    KWI_MERGER,
+    KWI_SPLIT,
+    KWI_SWAP,
+    KWI_WRITE,
+    KWI_READ,
+    KWI_CALL,
+    KWI_OVERLAP,
+    KWI_HAND_WRITTEN
+} kwi_step_kind;
+
+/* Whoever records a step keeps alive what it names. */
+typedef struct kwi_step {
+    kwi_step_kind kind;
+    kw_kernel *kernel;
+    kw_merger *merger;
+    kw_array *array, *other;
+    const void *from; /* host memory */
+    void *to;
+    size_t bytes;
+    kw_host_call *call;
+    void *data;
+    struct kwi_hand_written *hand_written;
+} kwi_step;
+
+typedef struct kwi_executable {
+    kw_context *context;
+    char *name; /* or NULL */
+    kwi_step *steps;
+    int step_count, step_capacity;
+    uint64_t revision; /* grows with every change of the steps or the next two fields */
+    bool replayed;
+    kwg_tiling_request tiling;
+    bool lone; /* it is a kernel's own */
+
+    /* The plan before the current one is kept if only a layout ended it, because the next swap of
+     * two unlike arrays brings that layout back. */
+    kwi_compiled *current, *previous;
+    uint64_t generation; /* grows whenever `current` changes */
+} kwi_executable;
+
+/* Sets up a zeroed executable. Closing releases nothing that its steps name. */
+kw_status kwi_executable_open(kwi_executable *executable, kw_context *context, const char *name);
+void kwi_executable_close(kwi_executable *executable);
+
+/* Closes and frees a kernel's own. Accepts NULL. */
+void kwi_executable_free(kwi_executable *executable);
+
+kw_status kwi_executable_append(kwi_executable *executable, kwi_step step);
+
+/* Forgets the steps, and their plans. */
+void kwi_executable_clear(kwi_executable *executable);
+
+/* Refuse what cannot be one of its steps: NULL, an object of another context, a faulty kernel. */
+kw_status kwi_executable_admit(const kwi_executable *executable, const kw_context *owner,
+                               const char *kind, const char *name);
+kw_status kwi_executable_admit_kernel(const kwi_executable *executable, kw_kernel *kernel);
+
+/* Bring `current` up to date: its plan; that and its program; and those, for a run right now. */
+kw_status kwi_executable_plan(kwi_executable *executable);
+kw_status kwi_executable_setup(kwi_executable *executable);
+kw_status kwi_executable_ready(kwi_executable *executable);
+
+/* Runs steps that are all kernels, mergers and splits. */
+kw_status kwi_executable_compute(kwi_executable *executable);
+
+typedef enum kwi_text { KWI_SOURCE, KWI_EXPLANATION, KWI_GRAPHVIZ, KWI_TEXTS } kwi_text;
+
+/* Valid as long as the plan is. NULL on failure. */
+const char *kwi_executable_text(kwi_executable *executable, kwi_text text);
+
+#endif

@@ -1,0 +1,76 @@
+/* A kernel runs as an executable of one step. */
+#include "base/error.h"
+#include "kernel/kernel.h"
+#include "run/executable_compiled.h"
+
+#include <stdlib.h>
+
+static kwi_executable *make_executable(kw_kernel *kernel)
+{
+    kwi_executable *executable = calloc(1, sizeof *executable);
+    if (!executable)
+        return kwi_out_of_memory(), NULL;
+    executable->lone = true;
+    if (kwi_executable_open(executable, kernel->context, kernel->ir.name) ||
+        kwi_executable_append(executable, (kwi_step){KWI_KERNEL, .kernel = kernel})) {
+        kwi_executable_free(executable);
+        return NULL;
+    }
+    return executable;
+}
+
+static kw_status enter(kw_kernel *kernel)
+{
+    if (!kernel)
+        return kwi_fail_null("kernel");
+    const kw_status status = kwi_context_enter(kernel->context);
+    if (status || kernel->executable)
+        return status;
+    kernel->free_executable = kwi_executable_free;
+    kernel->executable = make_executable(kernel);
+    return kernel->executable ? KW_OK : kwi_last_status();
+}
+
+kw_status kw_kernel_setup(kw_kernel *kernel)
+{
+    const kw_status status = enter(kernel);
+    return status ? status : kwi_executable_setup(kernel->executable);
+}
+
+kw_status kw_kernel_compute(kw_kernel *kernel)
+{
+    const kw_status status = enter(kernel);
+    return status ? status : kwi_executable_compute(kernel->executable);
+}
+
+const char *kw_kernel_source(kw_kernel *kernel)
+{
+    return enter(kernel) ? NULL : kwi_executable_text(kernel->executable, KWI_SOURCE);
+}
+
+int kw_kernel_lanes(kw_kernel *kernel)
+{
+    if (enter(kernel) || kwi_executable_plan(kernel->executable))
+        return 0;
+    const kwg_plan *plan = &kernel->executable->current->plan;
+    return plan->groups.count && plan->groups.at->parts.count ? plan->groups.at->parts.at[0]->lanes
+                                                              : 1;
+}
+
+cl_kernel kw_kernel_cl(kw_kernel *kernel)
+{
+    if (kw_kernel_setup(kernel) || kwi_context_check_real(kernel->context, "hand out kernels"))
+        return NULL;
+    kwi_compiled *compiled = kernel->executable->current;
+    for (int n = 0; n < kwi_launcher_count(compiled); n++) {
+        kwi_launcher *launcher = &compiled->launchers[n];
+        if (!launcher->call)
+            continue;
+        const kw_status status = kwi_set_arguments(compiled, launcher);
+        launcher->primed = false; /* the caller may set others */
+        return status ? NULL : launcher->kernel;
+    }
+    kwi_fail(KW_ERROR_STATE, "%s has no effect, and so launches nothing",
+             kwg_describe_name(kernel->ir.name, "kernel").text);
+    return NULL;
+}

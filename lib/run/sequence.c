@@ -1,0 +1,264 @@
+/* Recording a sequence, and its options. */
+#include "run/sequence.h"
+
+#include "kernel/kernel.h"
+#include "run/merger.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MAX_TILE_DEPTH = 1 << 16 };
+
+kw_status kwi_sequence_enter(kw_sequence *sequence)
+{
+    if (!sequence)
+        return kwi_fail_null("sequence");
+    const kw_status status = kwi_context_enter(sequence->executable.context);
+    if (status || !sequence->replaying)
+        return status;
+    return kwi_fail(KW_ERROR_STATE, "%s cannot be changed or run by one of its own host calls",
+                    kwg_describe_name(sequence->executable.name, "sequence").text);
+}
+
+static void release_step(const kwi_step *step)
+{
+    if (step->kernel)
+        kwi_kernel_release(step->kernel);
+    if (step->merger)
+        kwi_merger_release(step->merger);
+    if (step->array)
+        kwi_symbol_release(&step->array->symbol);
+    if (step->other)
+        kwi_symbol_release(&step->other->symbol);
+    if (step->hand_written)
+        kwi_hand_written_free(step->hand_written);
+}
+
+static void forget_steps(kw_sequence *sequence)
+{
+    for (int n = 0; n < sequence->executable.step_count; n++)
+        release_step(&sequence->executable.steps[n]);
+    kwi_executable_clear(&sequence->executable);
+    kwi_profile_clear(&sequence->profile);
+}
+
+static void destroy(kw_sequence *sequence)
+{
+    *sequence->link = sequence->next;
+    if (sequence->next)
+        sequence->next->link = sequence->link;
+    forget_steps(sequence);
+    kwi_executable_close(&sequence->executable);
+    kwi_worker_close(&sequence->worker);
+    free(sequence);
+}
+
+/* A sequence that its own host call frees is left for kw_close. */
+void kw_sequence_free(kw_sequence *sequence)
+{
+    if (!sequence)
+        return;
+    kwi_context_settle(sequence->executable.context);
+    if (!sequence->replaying)
+        destroy(sequence);
+}
+
+static void close_all(kw_context *context)
+{
+    if (context->started) {
+        context->started->stopping = true;
+        kwi_sequences_wait(context);
+    }
+    for (kw_sequence *sequence = context->sequences, *next; sequence; sequence = next) {
+        next = sequence->next;
+        destroy(sequence);
+    }
+}
+
+kw_sequence *kw_sequence_new(kw_context *context, const char *name)
+{
+    if (kwi_context_enter(context))
+        return NULL;
+    kw_sequence *sequence = calloc(1, sizeof *sequence);
+    if (!sequence)
+        return kwi_out_of_memory(), NULL;
+    if (kwi_executable_open(&sequence->executable, context, name) ||
+        kwi_worker_open(&sequence->worker)) {
+        kwi_executable_close(&sequence->executable);
+        free(sequence);
+        return NULL;
+    }
+    context->hooks.wait = kwi_sequences_wait;
+    context->hooks.close_sequences = close_all;
+    sequence->executable.replayed = true;
+    sequence->executable.tiling.wanted = sequence->tiled = true;
+    sequence->next = context->sequences;
+    sequence->link = &context->sequences;
+    if (sequence->next)
+        sequence->next->link = &sequence->next;
+    context->sequences = sequence;
+    return sequence;
+}
+
+kw_status kw_sequence_clear(kw_sequence *sequence)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    if (!status)
+        forget_steps(sequence);
+    return status;
+}
+
+static kw_status record(kw_sequence *sequence, kwi_step step)
+{
+    const kw_status status = kwi_executable_append(&sequence->executable, step);
+    if (status)
+        return status;
+    if (step.kernel)
+        kwi_kernel_keep(step.kernel);
+    if (step.merger)
+        step.merger->references++;
+    if (step.array)
+        kwi_symbol_keep(&step.array->symbol);
+    if (step.other)
+        kwi_symbol_keep(&step.other->symbol);
+    return KW_OK;
+}
+
+kw_status kw_sequence_kernel(kw_sequence *sequence, kw_kernel *kernel)
+{
+    if (kwi_sequence_enter(sequence) || kwi_executable_admit_kernel(&sequence->executable, kernel))
+        return kwi_last_status();
+    return record(sequence, (kwi_step){KWI_KERNEL, .kernel = kernel});
+}
+
+kw_status kw_sequence_merger(kw_sequence *sequence, kw_merger *merger)
+{
+    if (kwi_sequence_enter(sequence))
+        return kwi_last_status();
+    if (!merger)
+        return kwi_fail_null("merger");
+    const kw_status status = kwi_executable_admit(&sequence->executable, merger->executable.context,
+                                                  "merger", merger->executable.name);
+    return status ? status : record(sequence, (kwi_step){KWI_MERGER, .merger = merger});
+}
+
+kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol, const char *kind)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    if (status)
+        return status;
+    return symbol ? kwi_executable_admit(&sequence->executable, symbol->context, kind, symbol->name)
+                  : kwi_fail_null(kind);
+}
+
+static kw_status enter_with_array(kw_sequence *sequence, const kw_array *array)
+{
+    return kwi_sequence_enter_with(sequence, (const kwi_symbol *)array, "array");
+}
+
+kw_status kw_sequence_swap(kw_sequence *sequence, kw_array *a, kw_array *b)
+{
+    if (enter_with_array(sequence, a) || enter_with_array(sequence, b) ||
+        kwi_array_check_swap(a, b))
+        return kwi_last_status();
+    return record(sequence, (kwi_step){KWI_SWAP, .array = a, .other = b});
+}
+
+kw_status kw_sequence_write(kw_sequence *sequence, kw_array *array, const void *host, size_t bytes)
+{
+    if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
+        return kwi_last_status();
+    return record(sequence, (kwi_step){KWI_WRITE, .array = array, .from = host, .bytes = bytes});
+}
+
+kw_status kw_sequence_read(kw_sequence *sequence, kw_array *array, void *host, size_t bytes)
+{
+    if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
+        return kwi_last_status();
+    return record(sequence, (kwi_step){KWI_READ, .array = array, .to = host, .bytes = bytes});
+}
+
+static kw_status record_call(kw_sequence *sequence, kwi_step step)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    if (status)
+        return status;
+    return step.call ? record(sequence, step)
+                     : kwi_fail(KW_ERROR_ARGUMENT, "the host call's function is NULL");
+}
+
+kw_status kw_sequence_call(kw_sequence *sequence, kw_host_call *call, void *data)
+{
+    return record_call(sequence, (kwi_step){KWI_CALL, .call = call, .data = data});
+}
+
+kw_status kw_sequence_overlap(kw_sequence *sequence, kw_host_call *call, void *data)
+{
+    return record_call(sequence, (kwi_step){KWI_OVERLAP, .call = call, .data = data});
+}
+
+static kw_status request_tiling(kw_sequence *sequence, int64_t extent, int depth)
+{
+    kwg_tiling_request *request = &sequence->executable.tiling;
+    const bool wanted = sequence->tiled && !sequence->timed;
+    if (wanted != request->wanted || extent != request->extent || depth != request->depth)
+        sequence->executable.revision++;
+    *request = (kwg_tiling_request){wanted, extent, depth};
+    return KW_OK;
+}
+
+kw_status kw_sequence_tiling(kw_sequence *sequence, bool tile)
+{
+    if (kwi_sequence_enter(sequence))
+        return kwi_last_status();
+    sequence->tiled = tile;
+    const kwg_tiling_request *request = &sequence->executable.tiling;
+    return request_tiling(sequence, request->extent, request->depth);
+}
+
+kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, int depth)
+{
+    if (kwi_sequence_enter(sequence))
+        return kwi_last_status();
+    if (extent < 0 || extent > KWG_MAX_EXTENT || depth < 0 || depth > MAX_TILE_DEPTH)
+        return kwi_fail(KW_ERROR_ARGUMENT,
+                        "tiles cannot be %" PRId64 " cells wide and %d replays deep: the extent "
+                        "runs from 0 to 2^40, and the depth from 0 to %d",
+                        extent, depth, MAX_TILE_DEPTH);
+    return request_tiling(sequence, extent, depth);
+}
+
+kw_status kw_sequence_timing(kw_sequence *sequence, bool time)
+{
+    if (kwi_sequence_enter(sequence))
+        return kwi_last_status();
+    if (time)
+        kwi_profile_clear(&sequence->profile);
+    sequence->timed = time;
+    return kw_sequence_tiling(sequence, sequence->tiled);
+}
+
+kw_status kw_sequence_setup(kw_sequence *sequence)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    return status ? status : kwi_executable_setup(&sequence->executable);
+}
+
+static const char *text_of(kw_sequence *sequence, kwi_text text)
+{
+    if (!sequence)
+        return kwi_fail_null("sequence"), NULL;
+    return kwi_context_enter(sequence->executable.context)
+               ? NULL
+               : kwi_executable_text(&sequence->executable, text);
+}
+
+const char *kw_sequence_source(kw_sequence *sequence)
+{
+    return text_of(sequence, KWI_SOURCE);
+}
+
+const char *kw_sequence_explain(kw_sequence *sequence)
+{
+    return text_of(sequence, KWI_EXPLANATION);
+}

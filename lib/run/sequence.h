@@ -1,0 +1,67 @@
+/* What the parts of a sequence share. */
+#ifndef KWI_SEQUENCE_H
+#define KWI_SEQUENCE_H
+
+#include "base/error.h"
+#include "run/executable_compiled.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Times by group. They outlast a plan if the next one has the same groups. */
+typedef struct kwi_profile {
+    kwi_timing *rows;
+    uint64_t generation, signature; /* of the plan that the rows are for */
+    kwg_arena text;
+} kwi_profile;
+
+/* A run on a thread of its own. */
+typedef struct kwi_worker {
+    pthread_t thread;
+    int64_t times;
+    bool has_started;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t ended;
+    bool running;
+    kw_status status;
+    char message[KWI_ERROR_SIZE];
+} kwi_worker;
+
+struct kw_sequence {
+    kwi_executable executable;
+    kw_sequence *next, **link; /* in the context's list */
+    bool tiled, timed;
+    bool replaying; /* so any call on it comes from one of its host calls */
+    atomic_bool stopping;
+    _Atomic int64_t completed;
+    kwi_profile profile;
+    kwi_worker worker;
+};
+
+/* sequence.c: every call that changes or runs a sequence starts with this. */
+kw_status kwi_sequence_enter(kw_sequence *sequence);
+
+/* The same, for a step that names an array or a scalar. */
+kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol,
+                                  const char *kind);
+
+/* sequence_replay.c: checks and sets up a run; and makes it. One that is `stoppable` keeps the
+ * device's queue short. */
+kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times);
+kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppable);
+
+/* sequence_worker.c */
+void kwi_sequences_wait(kw_context *context);
+kw_status kwi_worker_open(kwi_worker *worker);
+void kwi_worker_close(kwi_worker *worker);
+
+/* sequence_profile.c: gives the profile a row for each group of the current plan. */
+kw_status kwi_profile_follow(kw_sequence *sequence);
+void kwi_profile_clear(kwi_profile *profile);
+
+/* sequence_opencl.c. `timing` may be NULL. */
+kw_status kwi_hand_written_launch(kw_context *context, const struct kwi_hand_written *launch,
+                                  kwi_timing *timing);
+void kwi_hand_written_free(struct kwi_hand_written *launch);
+
+#endif
