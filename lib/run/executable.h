@@ -13,6 +13,7 @@ typedef enum kwi_step_kind {
     KWI_MERGER,
     KWI_SPLIT,
     KWI_SWAP,
+    KWI_UNTIL,
     KWI_WRITE,
     KWI_READ,
     KWI_CALL,
@@ -26,6 +27,7 @@ typedef struct kwi_step {
     kw_kernel *kernel;
     kw_merger *merger;
     kw_array *array, *other;
+    kw_scalar *condition;
     const void *from; /* host memory */
     void *to;
     size_t bytes;

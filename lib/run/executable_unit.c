@@ -144,6 +144,8 @@ static const char *host_label(kwg_arena *arena, const kwi_step *step)
         return kwg_format(arena, "write %s", array_name(step->array).text);
     case KWI_READ:
         return kwg_format(arena, "read %s", array_name(step->array).text);
+    case KWI_UNTIL:
+        return "until";
     case KWI_CALL:
         return "host call";
     case KWI_OVERLAP:

@@ -1,6 +1,7 @@
 /* Recording a sequence, and its options. */
 #include "run/sequence.h"
 
+#include "data/scalar.h"
 #include "kernel/kernel.h"
 #include "run/merger.h"
 
@@ -30,6 +31,8 @@ static void release_step(const kwi_step *step)
         kwi_symbol_release(&step->array->symbol);
     if (step->other)
         kwi_symbol_release(&step->other->symbol);
+    if (step->condition)
+        kwi_symbol_release(&step->condition->symbol);
     if (step->hand_written)
         kwi_hand_written_free(step->hand_written);
 }
@@ -40,6 +43,8 @@ static void forget_steps(kw_sequence *sequence)
         release_step(&sequence->executable.steps[n]);
     kwi_executable_clear(&sequence->executable);
     kwi_profile_clear(&sequence->profile);
+    if (sequence->hooks.forget)
+        sequence->hooks.forget(sequence);
 }
 
 static void destroy(kw_sequence *sequence)
@@ -119,6 +124,8 @@ static kw_status record(kw_sequence *sequence, kwi_step step)
         step.merger->references++;
     if (step.array)
         kwi_symbol_keep(&step.array->symbol);
+    if (step.condition)
+        kwi_symbol_keep(&step.condition->symbol);
     if (step.other)
         kwi_symbol_keep(&step.other->symbol);
     return KW_OK;
@@ -162,6 +169,12 @@ kw_status kw_sequence_swap(kw_sequence *sequence, kw_array *a, kw_array *b)
         kwi_array_check_swap(a, b))
         return kwi_last_status();
     return record(sequence, (kwi_step){KWI_SWAP, .array = a, .other = b});
+}
+
+kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition)
+{
+    const kw_status status = kwi_sequence_enter_with(sequence, (kwi_symbol *)condition, "scalar");
+    return status ? status : record(sequence, (kwi_step){KWI_UNTIL, .condition = condition});
 }
 
 kw_status kw_sequence_write(kw_sequence *sequence, kw_array *array, const void *host, size_t bytes)

@@ -27,7 +27,18 @@ typedef struct kwi_worker {
     char message[KWI_ERROR_SIZE];
 } kwi_worker;
 
+/* What step formulas keep with a sequence. The layer that records them sets the hooks. */
+typedef struct kwi_sequence_hooks {
+    struct kwi_step_state *state;
+    /* Runs before the host can look at wrapped memory: ahead of each host call, and as a run ends.
+     * It may compute kernels and exchange arrays. */
+    kw_status (*settle)(kw_sequence *sequence);
+    /* Runs when the steps are forgotten. */
+    void (*forget)(kw_sequence *sequence);
+} kwi_sequence_hooks;
+
 struct kw_sequence {
+    kwi_sequence_hooks hooks;
     kwi_executable executable;
     kw_sequence *next, **link; /* in the context's list */
     bool tiled, timed;
@@ -44,6 +55,9 @@ kw_status kwi_sequence_enter(kw_sequence *sequence);
 /* The same, for a step that names an array or a scalar. */
 kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol,
                                   const char *kind);
+
+/* Records a step that ends the run there if the scalar, a KW_I32, is not 0. */
+kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition);
 
 /* sequence_replay.c: checks and sets up a run; and makes it. One that is `stoppable` keeps the
  * device's queue short. */

@@ -1,4 +1,5 @@
 /* Replaying a sequence: group by group, or many replays at a time in tiles. */
+#include "data/scalar.h"
 #include "run/sequence.h"
 #include "runtime/launch.h"
 
@@ -51,6 +52,10 @@ static kw_status do_host_step(const kw_sequence *sequence, const kwi_step *step)
     switch (step->kind) {
     case KWI_SWAP:
         return kw_array_swap(step->array, step->other);
+    case KWI_UNTIL:
+        return kwi_scalar_fetch(step->condition) ? kwi_last_status()
+               : step->condition->value          ? KW_STOP
+                                                 : KW_OK;
     case KWI_WRITE:
         return kwi_array_check_unmapped(step->array) ? kwi_last_status()
                                                      : kwi_array_store(step->array, step->from);
@@ -69,6 +74,8 @@ static kw_status run_host_step(kw_sequence *sequence, const kwi_step *step, int 
         return kwi_hand_written_launch(sequence->executable.context, step->hand_written,
                                        sequence->timed ? &sequence->profile.rows[group] : NULL);
     kw_status status = prepare_host_step(sequence->executable.current, step);
+    if (!status && step->call && sequence->hooks.settle)
+        status = sequence->hooks.settle(sequence);
     const double start = sequence->timed ? clock_seconds() : 0;
     if (!status)
         status = do_host_step(sequence, step);
@@ -189,7 +196,9 @@ kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppab
     const kw_status status = replay_all(sequence, times, stoppable);
     context->replaying--;
     sequence->replaying = false;
-    return kwi_conclude(context, sequence->executable.current, status);
+    const kw_status ended = kwi_conclude(context, sequence->executable.current, status);
+    const kw_status settled = sequence->hooks.settle ? sequence->hooks.settle(sequence) : KW_OK;
+    return ended ? ended : settled;
 }
 
 kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times)

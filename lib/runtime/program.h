@@ -7,6 +7,19 @@
 /* The program for `source`, which the caller releases. A failed build gives the log. */
 kw_status kwi_program_get(kwi_device *device, const char *source, bool flush_denormals,
                           cl_program *program);
+/* A kernel function that a plan is about to launch. Its sections, one after another, are a whole
+ * program. Those of several functions are one too, if each distinct text is taken where it first
+ * appears. Equal sections mean an equal function. */
+typedef struct kwi_function_request {
+    const char *name;
+    const char *const *sections;
+    int section_count;
+    cl_program program; /* the answer, which the caller releases */
+} kwi_function_request;
+
+/* Finds or builds a program for each function. After a failure no request has one. */
+kw_status kwi_functions_get(kwi_device *device, kwi_function_request *requests, int count,
+                            bool flush_denormals);
 void kwi_program_release(cl_program program);
 
 /* Stores the device's new programs on disk, and lets go of all. */
