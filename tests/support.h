@@ -33,6 +33,15 @@ TCase *device_case(Suite *suite, const char *name);
         ASSERT_ERROR_HAS(words);                                                                   \
     } while (0)
 
+/* A step is refused, and so is the sequence until it is cleared, which this does. */
+#define ASSERT_STICKS(sequence, call, expected, words)                                             \
+    do {                                                                                           \
+        ASSERT_FAILS(call, expected, words);                                                       \
+        kw_error_set(KW_ERROR_DEVICE, "something else");                                           \
+        ASSERT_FAILS(kw_sequence_setup(sequence), expected, words);                                \
+        ASSERT_OK(kw_sequence_clear(sequence));                                                    \
+    } while (0)
+
 /* A kernel of `ctx` with one formula, not yet set up. */
 kw_kernel *formula_kernel(const char *formula);
 

@@ -173,17 +173,6 @@ START_TEST(a_face_that_cannot_be_filled_is_refused)
 }
 END_TEST
 
-START_TEST(a_refusal_leaves_the_merger_as_it_was)
-{
-    kw_array *thin = kw_array_new(ctx, NULL, KW_F32, kw_halo(kw_2d(8, 1), 2));
-    kw_merger *halo = kw_merger_new(ctx, "halo");
-    ASSERT_FAILS(kw_merger_halo(halo, thin, KW_PERIODIC, 1), KW_ERROR_SHAPE, "periodic halo");
-    ck_assert_int_eq(kw_merger_launches(halo), 0);
-    ASSERT_OK(kw_merger_halo(halo, thin, KW_COPY, 1));
-    ASSERT_OK(kw_merger_setup(halo));
-}
-END_TEST
-
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("halo");
@@ -198,6 +187,5 @@ Suite *kw_test_suite(void)
     tcase_add_checked_fixture(plans, open_target, close_target);
     tcase_add_loop_test(plans, the_source_holds_no_size, 0, KW_MIRROR_NODE + 1);
     tcase_add_test(plans, a_face_that_cannot_be_filled_is_refused);
-    tcase_add_test(plans, a_refusal_leaves_the_merger_as_it_was);
     return suite;
 }

@@ -194,12 +194,18 @@ START_TEST(unfit_launches_are_refused)
     cl_context other = new_cl_context();
     cl_kernel foreign = hand_written(other);
     cl_kernel add = hand_written(own.context);
-    ASSERT_FAILS(kw_sequence_cl(sequence, foreign, 1, global, NULL), KW_ERROR_ARGUMENT, "another");
-    ASSERT_FAILS(kw_sequence_cl(sequence, NULL, 1, global, NULL), KW_ERROR_ARGUMENT, "NULL");
-    ck_assert_int_eq(kw_sequence_cl(sequence, add, 4, global, NULL), KW_ERROR_ARGUMENT);
-    ck_assert_int_ne(kw_sequence_cl_array(sequence, 0, u), KW_OK);
+    ASSERT_STICKS(sequence, kw_sequence_cl(sequence, foreign, 1, global, NULL), KW_ERROR_ARGUMENT,
+                  "another");
+    ASSERT_STICKS(sequence, kw_sequence_cl(sequence, NULL, 1, global, NULL), KW_ERROR_ARGUMENT,
+                  "NULL");
+    ASSERT_STICKS(sequence, kw_sequence_cl(sequence, add, 4, global, NULL), KW_ERROR_ARGUMENT,
+                  "1 to 3 axes");
+    ASSERT_STICKS(sequence, kw_sequence_cl_array(sequence, 0, u), KW_ERROR_STATE,
+                  "call kw_sequence_cl");
     ASSERT_OK(kw_sequence_cl(sequence, add, 1, global, NULL));
-    ck_assert_int_eq(kw_sequence_cl_array(sequence, 3, u), KW_ERROR_ARGUMENT);
+    ASSERT_STICKS(sequence, kw_sequence_cl_array(sequence, 3, u), KW_ERROR_ARGUMENT,
+                  "no argument 3");
+    ASSERT_OK(kw_sequence_cl(sequence, add, 1, global, NULL));
     ASSERT_OK(kw_sequence_cl_array(sequence, 0, u));
     ASSERT_FAILS(kw_sequence_run(sequence, 1), KW_ERROR_ARGUMENT, "never set");
     clReleaseKernel(add);

@@ -85,28 +85,9 @@ START_TEST(splits_nesting_and_clearing)
     ASSERT_LAUNCHES(inner, 2);
     ASSERT_LAUNCHES(outer, 2);
 
-    ck_assert_int_ne(kw_merger_add_merger(inner, outer), KW_OK);
-    ck_assert_int_ne(kw_merger_add_merger(outer, outer), KW_OK);
     ASSERT_OK(kw_merger_clear(outer));
     ASSERT_LAUNCHES(outer, 0);
     ASSERT_LAUNCHES(inner, 2);
-}
-END_TEST
-
-/* The second chain holds each inner merger twice, and so 2^50 members. */
-START_TEST(mergers_nested_past_all_use_are_refused_and_freed)
-{
-    kw_merger *top = kw_merger_new(ctx, "top"), *outer = top;
-    for (int depth = 0; depth < (_i ? 50 : 100000); depth++) {
-        kw_merger *inner = kw_merger_new(ctx, NULL);
-        if (kw_merger_add_merger(outer, inner) || (_i && kw_merger_add_merger(outer, inner)))
-            ck_abort_msg("%s", kw_error());
-        kw_merger_free(inner);
-        outer = inner;
-    }
-    ASSERT_FAILS(kw_merger_add_merger(outer, top), KW_ERROR_ARGUMENT, "itself");
-    ASSERT_FAILS(kw_merger_setup(top), KW_ERROR_LIMIT, "at most");
-    kw_merger_free(top);
 }
 END_TEST
 
@@ -162,23 +143,6 @@ START_TEST(editing_a_member_plans_again)
     ASSERT_FAILS(kw_merger_setup(merger), KW_ERROR_EXPRESSION, "misspelt");
     ASSERT_OK(kw_kernel_clear(member));
     ASSERT_LAUNCHES(merger, 1);
-}
-END_TEST
-
-START_TEST(a_bad_member_is_refused_by_name_and_changes_nothing)
-{
-    make_arrays();
-    kw_merger *merger = MERGER_OF("a = x");
-    kw_context *other = kw_open_target(KW_CPU);
-    kw_kernel *faulty = kw_kernel_new(ctx, "faulty");
-    kw_kernel_formula(faulty, "b = misspelt");
-    ASSERT_FAILS(kw_merger_add(merger, faulty), KW_ERROR_EXPRESSION, "faulty");
-    ASSERT_FAILS(kw_merger_add(merger, kw_kernel_new(other, "stranger")), KW_ERROR_ARGUMENT,
-                 "stranger");
-    ASSERT_FAILS(kw_merger_add_merger(merger, kw_merger_new(other, "visitors")), KW_ERROR_ARGUMENT,
-                 "visitors");
-    kw_close(other);
-    ck_assert_str_eq(kw_merger_source(merger), kw_merger_source(MERGER_OF("a = x")));
 }
 END_TEST
 
@@ -334,11 +298,9 @@ Suite *kw_test_suite(void)
     tcase_add_test(plans, the_argument_limit_splits);
     tcase_add_test(plans, the_limit_on_private_memory_splits);
     tcase_add_test(plans, splits_nesting_and_clearing);
-    tcase_add_loop_test(plans, mergers_nested_past_all_use_are_refused_and_freed, 0, 2);
     tcase_add_test(plans, a_long_chain_of_temporaries_is_cut_into_few_launches);
     tcase_add_test(plans, asking_whether_a_kernel_would_fuse_does_not_add_it);
     tcase_add_test(plans, editing_a_member_plans_again);
-    tcase_add_test(plans, a_bad_member_is_refused_by_name_and_changes_nothing);
     tcase_add_test(plans, the_plan_names_members_causes_width_and_bytes);
 
     TCase *batches = tagged_case(suite, "batches", "quick oclgrind");

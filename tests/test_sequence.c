@@ -236,20 +236,11 @@ START_TEST(the_profile_has_a_row_for_the_step)
 }
 END_TEST
 
-START_TEST(a_refused_step_leaves_the_sequence_as_it_was)
+START_TEST(a_refused_run_or_option_leaves_the_sequence_as_it_was)
 {
-    int32_t host[4];
     record_add();
-    kw_array *longer = zeros("longer", KW_I32, kw_1d(4));
-    ASSERT_FAILS(kw_sequence_kernel(sequence, formula_kernel("u = misspelt")), KW_ERROR_EXPRESSION,
-                 "misspelt");
-    ASSERT_FAILS(kw_sequence_swap(sequence, u, longer), KW_ERROR_SHAPE, "longer");
-    ASSERT_FAILS(kw_sequence_copy(sequence, u, longer), KW_ERROR_SHAPE, "longer");
-    ASSERT_FAILS(kw_sequence_write(sequence, u, host, sizeof host), KW_ERROR_SHAPE, "12");
-    ASSERT_FAILS(kw_sequence_read(sequence, u, NULL, 12), KW_ERROR_ARGUMENT, "");
-    ASSERT_FAILS(kw_sequence_call(sequence, NULL, NULL), KW_ERROR_ARGUMENT, "");
     ASSERT_FAILS(kw_sequence_run(sequence, -1), KW_ERROR_ARGUMENT, "-1");
-    ASSERT_FAILS(kw_sequence_tile_size(sequence, -4, 2), KW_ERROR_ARGUMENT, "");
+    ASSERT_FAILS(kw_sequence_tile_size(sequence, -4, 2), KW_ERROR_ARGUMENT, "-4");
     ASSERT_OK(kw_sequence_run(sequence, 2));
     ASSERT_EACH(u, 2);
 }
@@ -398,7 +389,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(calls, a_replay_goes_on_from_the_host_call_that_changed_its_merger);
     tcase_add_test(calls, a_fault_is_reported_when_the_run_is_complete);
     tcase_add_test(calls, the_profile_has_a_row_for_the_step);
-    tcase_add_test(calls, a_refused_step_leaves_the_sequence_as_it_was);
+    tcase_add_test(calls, a_refused_run_or_option_leaves_the_sequence_as_it_was);
     tcase_add_test(calls, a_hazard_that_a_recorded_swap_brings_is_refused);
 
     TCase *started = device_case(suite, "started");

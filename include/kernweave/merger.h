@@ -1,7 +1,10 @@
 /* A merger runs a list of kernels in few launches, with the result of running them in order.
  *
  * It fuses members of one domain whose dependences are point to point, and batches independent
- * members of any domains. Editing a member makes it plan again. */
+ * members of any domains. Editing a member makes it plan again.
+ *
+ * A member that is refused is the merger's mistake: every later call returns it, until
+ * kw_merger_clear. So it is enough to check kw_merger_setup. */
 #ifndef KERNWEAVE_MERGER_H
 #define KERNWEAVE_MERGER_H
 
@@ -15,14 +18,14 @@ KW_API kw_merger *kw_merger_new(kw_context *context, const char *name);
 /* Gives up the handle. Mergers and sequences that hold the merger keep it. */
 KW_API void kw_merger_free(kw_merger *merger);
 
-/* Append a member, and keep it. One that has a mistake, or is of another context, is refused and
- * leaves the merger as it was. */
+/* Append a member, and keep it. One that has a mistake, or is of another context, is refused. */
 KW_API kw_status kw_merger_add(kw_merger *merger, kw_kernel *kernel);
 KW_API kw_status kw_merger_add_merger(kw_merger *merger, kw_merger *inner);
 
 /* No launch holds members from both sides of a split. */
 KW_API kw_status kw_merger_split(kw_merger *merger);
 
+/* Forgets the members and the mistake. */
 KW_API kw_status kw_merger_clear(kw_merger *merger);
 
 /* Whether `kernel`, if added, would share a loop with an earlier member. */

@@ -1,8 +1,10 @@
 /* A sequence records a time step once and replays it, reading scalars as it goes.
  *
  * Neighbouring kernels merge, and on a CPU repeated stencil steps are tiled in time. The result is
- * always that of making the recorded calls one by one. A step that is refused leaves the sequence
- * as it was; the sequence keeps what it records. */
+ * always that of making the recorded calls one by one. The sequence keeps what it records.
+ *
+ * A step that is refused is the sequence's mistake: every later call returns it, until
+ * kw_sequence_clear. So it is enough to check kw_sequence_setup or the run. */
 #ifndef KERNWEAVE_SEQUENCE_H
 #define KERNWEAVE_SEQUENCE_H
 
@@ -16,7 +18,7 @@ KW_API kw_sequence *kw_sequence_new(kw_context *context, const char *name);
 /* Waits for a started run first. */
 KW_API void kw_sequence_free(kw_sequence *sequence);
 
-/* Forgets the steps, to record again. Options stay. */
+/* Forgets the steps and the mistake, to record again. Options stay. */
 KW_API kw_status kw_sequence_clear(kw_sequence *sequence);
 
 KW_API kw_status kw_sequence_kernel(kw_sequence *sequence, kw_kernel *kernel);

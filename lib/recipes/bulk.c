@@ -149,5 +149,5 @@ kw_status kw_sequence_copy(kw_sequence *sequence, kw_array *to, kw_array *from)
         kwi_array_check_pair(to, from, "copy", false) ? NULL : assigning_kernel(to, from, NULL);
     const kw_status status = copy ? kw_sequence_kernel(sequence, copy) : kwi_last_status();
     kw_kernel_free(copy);
-    return status;
+    return kwi_sequence_fail(sequence, status);
 }

@@ -3,6 +3,7 @@
 #include "data/array.h"
 #include "expr/subscript.h"
 #include "kernel/build.h"
+#include "run/merger.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -125,22 +126,15 @@ kw_kernel *(kw_halo_kernel)(kw_array *array, kw_face face, kw_boundary rule, kw_
     return NULL;
 }
 
-/* All kernels are made first, so that a face that cannot be filled leaves the merger as it was. */
 kw_status(kw_merger_halo)(kw_merger *merger, kw_array *array, kw_boundary rule, kw_expr value)
 {
     kw_status status = merger ? check_arguments(array, rule, value) : kwi_fail_null("merger");
     const kw_shape shape = kw_array_shape(array);
-    kw_kernel *kernels[FACES];
-    int count = 0;
     for (kw_face face = KW_I_LOW; face <= KW_K_HIGH && !status; face++)
         if (shape.halo[axis_of(face)]) {
-            kernels[count] = kw_halo_kernel(array, face, rule, value);
-            status = kernels[count++] ? KW_OK : kwi_last_status();
+            kw_kernel *kernel = kw_halo_kernel(array, face, rule, value);
+            status = kernel ? kw_merger_add(merger, kernel) : kwi_last_status();
+            kw_kernel_free(kernel);
         }
-    for (int n = 0; n < count; n++) {
-        if (!status)
-            status = kw_merger_add(merger, kernels[n]);
-        kw_kernel_free(kernels[n]);
-    }
-    return status;
+    return kwi_merger_fail(merger, status);
 }

@@ -5,7 +5,6 @@
 #include "run/executable_compiled.h"
 #include "runtime/program.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +32,10 @@ void kwi_executable_clear(kwi_executable *executable)
     discard(&executable->current);
     discard(&executable->previous);
     executable->step_count = 0;
+    executable->size = (kwi_size){0};
+    free(executable->mistake);
+    executable->mistake = NULL;
+    executable->status = KW_OK;
     executable->revision++;
 }
 
@@ -48,43 +51,6 @@ void kwi_executable_free(kwi_executable *executable)
     if (executable)
         kwi_executable_close(executable);
     free(executable);
-}
-
-kw_status kwi_executable_append(kwi_executable *executable, kwi_step step)
-{
-    if (executable->step_count == executable->step_capacity) {
-        if (executable->step_capacity > INT_MAX / 4)
-            return kwi_out_of_memory();
-        const int capacity = 2 * executable->step_capacity + 1;
-        kwi_step *steps = realloc(executable->steps, (size_t)capacity * sizeof *steps);
-        if (!steps)
-            return kwi_out_of_memory();
-        executable->steps = steps;
-        executable->step_capacity = capacity;
-    }
-    executable->steps[executable->step_count++] = step;
-    executable->revision++;
-    return KW_OK;
-}
-
-kw_status kwi_executable_admit(const kwi_executable *executable, const kw_context *owner,
-                               const char *kind, const char *name)
-{
-    if (owner == executable->context)
-        return KW_OK;
-    return kwi_fail(
-        KW_ERROR_ARGUMENT, "%s cannot be part of %s: it belongs to another context",
-        kwg_describe_name(name, kind).text,
-        kwg_describe_name(executable->name, executable->replayed ? "sequence" : "merger").text);
-}
-
-kw_status kwi_executable_admit_kernel(const kwi_executable *executable, kw_kernel *kernel)
-{
-    if (!kernel)
-        return kwi_fail_null("kernel");
-    const kw_status status =
-        kwi_executable_admit(executable, kernel->context, "kernel", kernel->ir.name);
-    return status ? status : kwi_kernel_check(kernel);
 }
 
 typedef enum standing { HOLDS, LAID_OUT_OTHERWISE, OUTDATED } standing;
@@ -201,7 +167,8 @@ kw_status kwi_executable_plan(kwi_executable *executable)
     if (renew(executable, executable->current) == HOLDS)
         return KW_OK;
     discard(&executable->current);
-    return plan_anew(executable);
+    const kw_status status = kwi_executable_check(executable);
+    return status ? status : plan_anew(executable);
 }
 
 static void explain(void *compiled)

@@ -36,12 +36,20 @@ typedef struct kwi_step {
     struct kwi_hand_written *hand_written;
 } kwi_step;
 
+/* What the limits count, with every merger written out. */
+typedef struct kwi_size {
+    int64_t steps, statements, operations;
+} kwi_size;
+
 typedef struct kwi_executable {
     kw_context *context;
     char *name; /* or NULL */
     kwi_step *steps;
     int step_count, step_capacity;
-    uint64_t revision; /* grows with every change of the steps or the next two fields */
+    kwi_size size;     /* of the steps, when they were last measured */
+    uint64_t revision; /* grows with every change of the steps or the next four fields */
+    kw_status status;  /* of the first step that was refused */
+    char *mistake;     /* its message; NULL also if there was no memory for it */
     bool replayed;
     kwg_tiling_request tiling;
     bool lone; /* it is a kernel's own */
@@ -59,15 +67,26 @@ void kwi_executable_close(kwi_executable *executable);
 /* Closes and frees a kernel's own. Accepts NULL. */
 void kwi_executable_free(kwi_executable *executable);
 
-kw_status kwi_executable_append(kwi_executable *executable, kwi_step step);
-
-/* Forgets the steps, and their plans. */
+/* Forgets the steps, their plans and the mistake. */
 void kwi_executable_clear(kwi_executable *executable);
+
+/* executable_steps.c. Refuses a step that would pass a limit, or a merger that has a mistake or
+ * holds the executable. */
+kw_status kwi_executable_append(kwi_executable *executable, kwi_step step);
 
 /* Refuse what cannot be one of its steps: NULL, an object of another context, a faulty kernel. */
 kw_status kwi_executable_admit(const kwi_executable *executable, const kw_context *owner,
                                const char *kind, const char *name);
 kw_status kwi_executable_admit_kernel(const kwi_executable *executable, kw_kernel *kernel);
+kw_status kwi_executable_admit_merger(const kwi_executable *executable, const kw_merger *merger);
+
+/* Unless `status` is KW_OK, the first makes the thread's last error the mistake, if there is none
+ * yet. Both raise the mistake. */
+kw_status kwi_executable_fail(kwi_executable *executable, kw_status status);
+kw_status kwi_executable_mistake(const kwi_executable *executable);
+
+/* Ahead of planning: refuses a mistake at any depth, and steps that have grown past a limit. */
+kw_status kwi_executable_check(kwi_executable *executable);
 
 /* Bring `current` up to date: its plan; that and its program; and those, for a run right now. */
 kw_status kwi_executable_plan(kwi_executable *executable);

@@ -7,9 +7,21 @@
 
 #include <stdlib.h>
 
-static kw_status enter(const kw_merger *merger)
+static kw_status enter_context(const kw_merger *merger)
 {
     return merger ? kwi_context_enter(merger->executable.context) : kwi_fail_null("merger");
+}
+
+static kw_status enter(const kw_merger *merger)
+{
+    const kw_status status = enter_context(merger);
+    return status ? status : kwi_executable_mistake(&merger->executable);
+}
+
+kw_status kwi_merger_fail(kw_merger *merger, kw_status status)
+{
+    return !merger || enter_context(merger) ? status
+                                            : kwi_executable_fail(&merger->executable, status);
 }
 
 /* Adds the mergers that nothing holds any more to `pending`, and returns that list. */
@@ -86,7 +98,7 @@ kw_merger *kw_merger_new(kw_context *context, const char *name)
 
 kw_status kw_merger_clear(kw_merger *merger)
 {
-    const kw_status status = enter(merger);
+    const kw_status status = enter_context(merger);
     if (!status)
         destroy_all(release_members(merger, NULL));
     return status;
@@ -96,55 +108,25 @@ kw_status kw_merger_add(kw_merger *merger, kw_kernel *kernel)
 {
     if (enter(merger) || kwi_executable_admit_kernel(&merger->executable, kernel) ||
         kwi_executable_append(&merger->executable, (kwi_step){KWI_KERNEL, .kernel = kernel}))
-        return kwi_last_status();
+        return kwi_merger_fail(merger, kwi_last_status());
     kwi_kernel_keep(kernel);
     return KW_OK;
 }
 
-/* Whether `sought` is `outer`, or a member of it at any depth. */
-static bool contains(kw_merger *outer, const kw_merger *sought)
-{
-    kw_merger *last = outer;
-    outer->next_pending = NULL;
-    outer->searched = true;
-    for (const kw_merger *merger = outer; merger; merger = merger->next_pending) {
-        for (int n = 0; n < merger->executable.step_count; n++) {
-            kw_merger *inner = merger->executable.steps[n].merger;
-            if (!inner || inner->searched)
-                continue;
-            inner->searched = true;
-            inner->next_pending = NULL;
-            last = last->next_pending = inner;
-        }
-    }
-    const bool found = sought->searched;
-    for (kw_merger *merger = outer; merger; merger = merger->next_pending)
-        merger->searched = false;
-    return found;
-}
-
 kw_status kw_merger_add_merger(kw_merger *merger, kw_merger *inner)
 {
-    if (!merger || !inner)
-        return kwi_fail_null("merger");
-    if (enter(merger) || kwi_executable_admit(&merger->executable, inner->executable.context,
-                                              "merger", inner->executable.name))
-        return kwi_last_status();
-    if (contains(inner, merger))
-        return kwi_fail(KW_ERROR_ARGUMENT, "adding %s would make %s a member of itself",
-                        kwg_describe_name(inner->executable.name, "merger").text,
-                        kwg_describe_name(merger->executable.name, "merger").text);
-    const kw_status status =
-        kwi_executable_append(&merger->executable, (kwi_step){KWI_MERGER, .merger = inner});
-    inner->references += !status;
-    return status;
+    if (enter(merger) || kwi_executable_admit_merger(&merger->executable, inner) ||
+        kwi_executable_append(&merger->executable, (kwi_step){KWI_MERGER, .merger = inner}))
+        return kwi_merger_fail(merger, kwi_last_status());
+    inner->references++;
+    return KW_OK;
 }
 
 kw_status kw_merger_split(kw_merger *merger)
 {
-    const kw_status status = enter(merger);
-    return status ? status
-                  : kwi_executable_append(&merger->executable, (kwi_step){.kind = KWI_SPLIT});
+    if (enter(merger) || kwi_executable_append(&merger->executable, (kwi_step){.kind = KWI_SPLIT}))
+        return kwi_merger_fail(merger, kwi_last_status());
+    return KW_OK;
 }
 
 static bool last_member_is_fused(const kwg_plan *plan)

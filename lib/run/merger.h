@@ -8,10 +8,12 @@ struct kw_merger {
     kwi_executable executable;
     int references;
     kw_merger *next, **link; /* in the context's list */
-    kw_merger *next_pending; /* in a list of those still to search or to destroy */
-    bool searched;
+    kw_merger *next_pending; /* in a list of those still to destroy */
 };
 
 void kwi_merger_release(kw_merger *merger);
+
+/* Unless `status` is KW_OK, makes the thread's last error the merger's mistake. Accepts NULL. */
+kw_status kwi_merger_fail(kw_merger *merger, kw_status status);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum { MAX_TILE_DEPTH = 1 << 16 };
 
-kw_status kwi_sequence_enter(kw_sequence *sequence)
+static kw_status enter_idle(const kw_sequence *sequence)
 {
     if (!sequence)
         return kwi_fail_null("sequence");
@@ -19,6 +19,19 @@ kw_status kwi_sequence_enter(kw_sequence *sequence)
         return status;
     return kwi_fail(KW_ERROR_STATE, "%s cannot be changed or run by one of its own host calls",
                     kwg_describe_name(sequence->executable.name, "sequence").text);
+}
+
+kw_status kwi_sequence_enter(kw_sequence *sequence)
+{
+    const kw_status status = enter_idle(sequence);
+    return status ? status : kwi_executable_mistake(&sequence->executable);
+}
+
+kw_status kwi_sequence_fail(kw_sequence *sequence, kw_status status)
+{
+    if (!sequence || kwi_context_enter(sequence->executable.context) || sequence->replaying)
+        return status;
+    return kwi_executable_fail(&sequence->executable, status);
 }
 
 static void release_step(const kwi_step *step)
@@ -107,7 +120,7 @@ kw_sequence *kw_sequence_new(kw_context *context, const char *name)
 
 kw_status kw_sequence_clear(kw_sequence *sequence)
 {
-    const kw_status status = kwi_sequence_enter(sequence);
+    const kw_status status = enter_idle(sequence);
     if (!status)
         forget_steps(sequence);
     return status;
@@ -117,7 +130,7 @@ static kw_status record(kw_sequence *sequence, kwi_step step)
 {
     const kw_status status = kwi_executable_append(&sequence->executable, step);
     if (status)
-        return status;
+        return kwi_sequence_fail(sequence, status);
     if (step.kernel)
         kwi_kernel_keep(step.kernel);
     if (step.merger)
@@ -134,19 +147,15 @@ static kw_status record(kw_sequence *sequence, kwi_step step)
 kw_status kw_sequence_kernel(kw_sequence *sequence, kw_kernel *kernel)
 {
     if (kwi_sequence_enter(sequence) || kwi_executable_admit_kernel(&sequence->executable, kernel))
-        return kwi_last_status();
+        return kwi_sequence_fail(sequence, kwi_last_status());
     return record(sequence, (kwi_step){KWI_KERNEL, .kernel = kernel});
 }
 
 kw_status kw_sequence_merger(kw_sequence *sequence, kw_merger *merger)
 {
-    if (kwi_sequence_enter(sequence))
-        return kwi_last_status();
-    if (!merger)
-        return kwi_fail_null("merger");
-    const kw_status status = kwi_executable_admit(&sequence->executable, merger->executable.context,
-                                                  "merger", merger->executable.name);
-    return status ? status : record(sequence, (kwi_step){KWI_MERGER, .merger = merger});
+    if (kwi_sequence_enter(sequence) || kwi_executable_admit_merger(&sequence->executable, merger))
+        return kwi_sequence_fail(sequence, kwi_last_status());
+    return record(sequence, (kwi_step){KWI_MERGER, .merger = merger});
 }
 
 kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol, const char *kind)
@@ -154,8 +163,10 @@ kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbo
     const kw_status status = kwi_sequence_enter(sequence);
     if (status)
         return status;
-    return symbol ? kwi_executable_admit(&sequence->executable, symbol->context, kind, symbol->name)
-                  : kwi_fail_null(kind);
+    return kwi_sequence_fail(
+        sequence,
+        symbol ? kwi_executable_admit(&sequence->executable, symbol->context, kind, symbol->name)
+               : kwi_fail_null(kind));
 }
 
 static kw_status enter_with_array(kw_sequence *sequence, const kw_array *array)
@@ -167,7 +178,7 @@ kw_status kw_sequence_swap(kw_sequence *sequence, kw_array *a, kw_array *b)
 {
     if (enter_with_array(sequence, a) || enter_with_array(sequence, b) ||
         kwi_array_check_swap(a, b))
-        return kwi_last_status();
+        return kwi_sequence_fail(sequence, kwi_last_status());
     return record(sequence, (kwi_step){KWI_SWAP, .array = a, .other = b});
 }
 
@@ -180,14 +191,14 @@ kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition)
 kw_status kw_sequence_write(kw_sequence *sequence, kw_array *array, const void *host, size_t bytes)
 {
     if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
-        return kwi_last_status();
+        return kwi_sequence_fail(sequence, kwi_last_status());
     return record(sequence, (kwi_step){KWI_WRITE, .array = array, .from = host, .bytes = bytes});
 }
 
 kw_status kw_sequence_read(kw_sequence *sequence, kw_array *array, void *host, size_t bytes)
 {
     if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
-        return kwi_last_status();
+        return kwi_sequence_fail(sequence, kwi_last_status());
     return record(sequence, (kwi_step){KWI_READ, .array = array, .to = host, .bytes = bytes});
 }
 
@@ -197,7 +208,8 @@ static kw_status record_call(kw_sequence *sequence, kwi_step step)
     if (status)
         return status;
     return step.call ? record(sequence, step)
-                     : kwi_fail(KW_ERROR_ARGUMENT, "the host call's function is NULL");
+                     : kwi_sequence_fail(sequence, kwi_fail(KW_ERROR_ARGUMENT,
+                                                            "the host call's function is NULL"));
 }
 
 kw_status kw_sequence_call(kw_sequence *sequence, kw_host_call *call, void *data)

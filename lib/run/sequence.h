@@ -49,12 +49,17 @@ struct kw_sequence {
     kwi_worker worker;
 };
 
-/* sequence.c: every call that changes or runs a sequence starts with this. */
+/* sequence.c: every call that changes or runs a sequence starts with this. It raises the sequence's
+ * mistake. */
 kw_status kwi_sequence_enter(kw_sequence *sequence);
 
-/* The same, for a step that names an array or a scalar. */
+/* The same, for a step that names an array or a scalar. Its refusal becomes the mistake. */
 kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol,
                                   const char *kind);
+
+/* Unless `status` is KW_OK, makes the thread's last error the sequence's mistake, if it has none
+ * yet, and raises that. A sequence that is NULL, or in its own host call, passes `status` on. */
+kw_status kwi_sequence_fail(kw_sequence *sequence, kw_status status);
 
 /* Records a step that ends the run there if the scalar, a KW_I32, is not 0. */
 kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition);

@@ -50,11 +50,11 @@ kw_status kw_sequence_cl(kw_sequence *sequence, cl_kernel kernel, int rank, cons
     if (kwi_context_check_real(context, "take an OpenCL kernel") ||
         read_grid(&grid, rank, global, local) ||
         kwi_launcher_adopt(&context->device, kernel, &count))
-        return kwi_last_status();
+        return kwi_sequence_fail(sequence, kwi_last_status());
     kwi_hand_written *launch = calloc(1, sizeof *launch + (size_t)count * sizeof(kwi_symbol *));
     if (!launch) {
         kwi_launcher_free(kernel);
-        return kwi_out_of_memory();
+        return kwi_sequence_fail(sequence, kwi_out_of_memory());
     }
     launch->kernel = kernel;
     launch->grid = grid;
@@ -63,7 +63,7 @@ kw_status kw_sequence_cl(kw_sequence *sequence, cl_kernel kernel, int rank, cons
         &sequence->executable, (kwi_step){KWI_HAND_WRITTEN, .hand_written = launch});
     if (status)
         kwi_hand_written_free(launch);
-    return status;
+    return kwi_sequence_fail(sequence, status);
 }
 
 static kw_status name_argument(const kwi_executable *executable, int argument, kwi_symbol *symbol)
@@ -87,15 +87,18 @@ static kw_status name_argument(const kwi_executable *executable, int argument, k
 kw_status kw_sequence_cl_array(kw_sequence *sequence, int argument, kw_array *array)
 {
     if (kwi_sequence_enter_with(sequence, (kwi_symbol *)array, "array") ||
-        !kw_array_cl(array, NULL, NULL))
-        return kwi_last_status();
-    return name_argument(&sequence->executable, argument, &array->symbol);
+        !kw_array_cl(array, NULL, NULL) ||
+        name_argument(&sequence->executable, argument, &array->symbol))
+        return kwi_sequence_fail(sequence, kwi_last_status());
+    return KW_OK;
 }
 
 kw_status kw_sequence_cl_scalar(kw_sequence *sequence, int argument, kw_scalar *scalar)
 {
-    const kw_status status = kwi_sequence_enter_with(sequence, (kwi_symbol *)scalar, "scalar");
-    return status ? status : name_argument(&sequence->executable, argument, &scalar->symbol);
+    if (kwi_sequence_enter_with(sequence, (kwi_symbol *)scalar, "scalar") ||
+        name_argument(&sequence->executable, argument, &scalar->symbol))
+        return kwi_sequence_fail(sequence, kwi_last_status());
+    return KW_OK;
 }
 
 static kw_status set_array(cl_kernel kernel, int argument, kw_array *array)
