@@ -9,7 +9,7 @@ typedef enum kwg_schedule {
     KWG_GRID    /* a work-item for every few points: GPUs */
 } kwg_schedule;
 
-enum { KWG_PROPERTY_COUNT = KW_PROPERTY_MAX_ARGUMENTS + 1 };
+enum { KWG_PROPERTY_COUNT = KW_PROPERTY_FMA + 1 };
 
 typedef struct kwg_target {
     int64_t property[KWG_PROPERTY_COUNT]; /* by kw_property */
@@ -20,6 +20,11 @@ typedef struct kwg_target {
     bool clang;
     /* Buffers are host memory, used in place, so a kernel can be given their addresses. */
     bool host_memory;
+    bool fast_fma;      /* without it, fma() is a slow call */
+    int64_t core_cache; /* bytes of cache that a core has to itself */
+    /* The stack of a thread that runs work-groups, which holds their private arrays; 0 if the
+     * device has no such limit. */
+    int64_t stack_bytes;
     /* A core gets little more from the shared cache than from memory, and fills its bandwidth only
      * with several pages in flight. */
     bool distant_cache;

@@ -37,11 +37,12 @@ KW_API int64_t kw_context_property(kw_context *context, kw_property property);
 KW_API kw_status kw_context_flush_denormals(kw_context *context, bool flush);
 
 typedef enum kw_counter {
-    KW_COUNT_BUILDS,      /* programs compiled from source */
-    KW_COUNT_CACHE_LOADS, /* programs loaded from the disk cache */
-    KW_COUNT_LAUNCHES,
-    KW_COUNT_WAITS, /* times the host waited for the queue to empty */
-    KW_COUNT_BYTES  /* memory held now for arrays and scratch; wraps count nothing */
+    KW_COUNT_BUILDS = 0,      /* programs compiled from source */
+    KW_COUNT_CACHE_LOADS = 1, /* programs loaded from the disk cache */
+    KW_COUNT_LAUNCHES = 2,
+    KW_COUNT_WAITS = 3, /* times the host waited for the queue to empty */
+    KW_COUNT_BYTES = 4, /* memory held now for arrays and scratch; wraps count nothing */
+    KW_COUNT_BUILD_MICROSECONDS = 5 /* wall time spent compiling and loading programs */
 } kw_counter;
 
 /* What the context has done since it was opened, or -1 on failure. */

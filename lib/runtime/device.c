@@ -27,7 +27,9 @@ static const kwg_target typical_cpu = {
                  [KW_PROPERTY_F64_WIDTH] = 4,
                  [KW_PROPERTY_FP64] = 1,
                  [KW_PROPERTY_MAX_GROUP_SIZE] = 4096,
-                 [KW_PROPERTY_MAX_ARGUMENTS] = 1024},
+                 [KW_PROPERTY_MAX_ARGUMENTS] = 1024,
+                 [KW_PROPERTY_CORE_CACHE] = INT64_C(512) * KIB,
+                 [KW_PROPERTY_FMA] = 1},
     .max_group_extent = {4096, 4096, 4096},
 };
 
@@ -42,7 +44,9 @@ static const kwg_target typical_gpu = {
                  [KW_PROPERTY_F64_WIDTH] = 1,
                  [KW_PROPERTY_FP64] = 1,
                  [KW_PROPERTY_MAX_GROUP_SIZE] = 1024,
-                 [KW_PROPERTY_MAX_ARGUMENTS] = 4096},
+                 [KW_PROPERTY_MAX_ARGUMENTS] = 4096,
+                 [KW_PROPERTY_CORE_CACHE] = INT64_C(48) * KIB,
+                 [KW_PROPERTY_FMA] = 1},
     .max_group_extent = {1024, 1024, 64},
 };
 
@@ -61,12 +65,25 @@ static kw_status choose_schedule(kwg_target *target)
     return KW_OK;
 }
 
+static void follow_properties(kwg_target *target)
+{
+    target->clang = target->host_memory = target->property[KW_PROPERTY_NATIVE];
+    target->fast_fma = target->property[KW_PROPERTY_FMA];
+    target->core_cache = target->property[KW_PROPERTY_CORE_CACHE];
+}
+
+void kwi_device_set(kwi_device *device, kw_property property, int64_t value)
+{
+    device->target.property[property] = value;
+    follow_properties(&device->target);
+}
+
 static kw_status read_limits(kwi_device *device)
 {
     kwg_target *target = &device->target;
-    for (int property = 0; property < KWG_PROPERTY_COUNT; property++)
-        if (kwi_device_property(device->id, (kw_property)property, &target->property[property]))
-            return kwi_last_status();
+    if (kwi_device_properties(device->id, target->property, &device->pocl))
+        return kwi_last_status();
+    follow_properties(target);
     size_t extents[MAX_GRID_RANK] = {1, 1, 1};
     cl_device_fp_config single = 0;
     if (kwi_device_info(device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, extents, sizeof extents) ||
@@ -132,13 +149,9 @@ static kw_status read_identity(kwi_device *device)
 static kw_status examine(kwi_device *device)
 {
     kwg_target *target = &device->target;
-    bool portable = false;
     if (read_limits(device) || read_identity(device) || choose_schedule(target) ||
-        kwi_setting_switch("KW_PORTABLE", &portable) || kwi_cache_open(&device->cache))
+        kwi_cache_open(&device->cache))
         return kwi_last_status();
-    target->clang = !portable && target->property[KW_PROPERTY_TYPE] == KW_CPU &&
-                    kwi_word_within(kwi_word_of("PoCL"), device->driver);
-    target->host_memory = target->clang;
     target->distant_cache = target->clang && kwi_word_within(kwi_word_of("Intel"), device->name);
     device->max_unused_programs = MAX_UNUSED_PROGRAMS;
     return KW_OK;
@@ -222,6 +235,7 @@ kw_status kwi_device_describe(kwi_device *device, kw_device_type type)
         return kwi_fail(KW_ERROR_ARGUMENT, "a target is KW_CPU or KW_GPU, not %d", (int)type);
     device->name = type == KW_CPU ? "a typical CPU" : "a typical GPU";
     device->target = type == KW_CPU ? typical_cpu : typical_gpu;
+    follow_properties(&device->target);
     return choose_schedule(&device->target);
 }
 

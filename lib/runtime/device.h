@@ -8,7 +8,7 @@
 
 #include <kernweave/opencl.h>
 
-enum { KWI_COUNTER_COUNT = KW_COUNT_BYTES + 1 };
+enum { KWI_COUNTER_COUNT = KW_COUNT_BUILD_MICROSECONDS + 1 };
 
 typedef struct kwi_device {
     cl_device_id id; /* NULL, like the next two, for a target description */
@@ -22,6 +22,7 @@ typedef struct kwi_device {
     kwg_arena strings;
     const char *driver;  /* all that, beside source and options, decides what a build gives */
     bool exact_division; /* f32 division and sqrt can be correctly rounded */
+    bool pocl;           /* PoCL's CPU device, also under $KW_PORTABLE */
     kwi_cache cache;
     struct kwi_program *programs; /* the latest used first */
     int max_unused_programs;
@@ -38,6 +39,9 @@ typedef struct kwi_device {
 kw_status kwi_device_open(kwi_device *device, const char *selector);
 kw_status kwi_device_adopt(kwi_device *device, cl_command_queue queue);
 kw_status kwi_device_describe(kwi_device *device, kw_device_type type);
+
+/* Sets a property, and the fields of the target that follow from it. */
+void kwi_device_set(kwi_device *device, kw_property property, int64_t value);
 
 /* After its buffers, programs and launchers are freed. */
 void kwi_device_close(kwi_device *device);

@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "runtime/guest.h"
+#include "runtime/processor.h"
 #include "runtime/settings.h"
 
 #include <CL/cl_ext.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, NAME_SIZE = 512 };
 
@@ -151,7 +153,7 @@ kw_status kwi_select_device(const char *selector, cl_device_id *id)
 static const struct {
     cl_device_info what;
     size_t size;
-} queries[KWG_PROPERTY_COUNT] = {
+} queries[] = {
     [KW_PROPERTY_TYPE] = {CL_DEVICE_TYPE, sizeof(cl_device_type)},
     [KW_PROPERTY_CORES] = {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint)},
     [KW_PROPERTY_MEMORY] = {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)},
@@ -165,10 +167,8 @@ static const struct {
     [KW_PROPERTY_MAX_ARGUMENTS] = {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t)},
 };
 
-kw_status kwi_device_property(cl_device_id id, kw_property property, int64_t *value)
+static kw_status ask_driver(cl_device_id id, kw_property property, int64_t *value)
 {
-    if ((unsigned)property >= KWG_PROPERTY_COUNT)
-        return kwi_fail(KW_ERROR_ARGUMENT, "%d is not a kw_property", (int)property);
     union {
         cl_ulong wide;
         cl_uint narrow;
@@ -183,6 +183,42 @@ kw_status kwi_device_property(cl_device_id id, kw_property property, int64_t *va
     else
         *value = number > INT64_MAX ? INT64_MAX : (int64_t)number;
     return status;
+}
+
+static kw_status is_pocl(cl_device_id id, bool *pocl)
+{
+    cl_platform_id platform = NULL;
+    char name[NAME_SIZE];
+    if (kwi_device_info(id, CL_DEVICE_PLATFORM, &platform, sizeof(cl_platform_id)) ||
+        kwi_check_cl(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL),
+                     "clGetPlatformInfo"))
+        return kwi_last_status();
+    *pocl = strcmp(name, "Portable Computing Language") == 0;
+    return KW_OK;
+}
+
+kw_status kwi_device_properties(cl_device_id id, int64_t property[KWG_PROPERTY_COUNT], bool *pocl)
+{
+    for (size_t n = 0; n < KWG_COUNT(queries); n++)
+        if (ask_driver(id, (kw_property)n, &property[n]))
+            return kwi_last_status();
+    char name[NAME_SIZE];
+    bool portable = false;
+    if (is_pocl(id, pocl) || kwi_device_info(id, CL_DEVICE_NAME, name, sizeof name) ||
+        kwi_setting_switch("KW_PORTABLE", &portable))
+        return kwi_last_status();
+    const bool cpu = property[KW_PROPERTY_TYPE] == KW_CPU;
+    *pocl &= cpu;
+    property[KW_PROPERTY_NATIVE] = *pocl && !portable;
+    property[KW_PROPERTY_FMA] = !cpu || kwi_processor_has_fma(name);
+    property[KW_PROPERTY_CORE_CACHE] = property[KW_PROPERTY_LOCAL_MEMORY];
+    if (cpu) {
+        const kwi_cache_sizes sizes =
+            kwi_processor_caches("/sys/devices/system/cpu/cpu0/cache", property[KW_PROPERTY_CORES]);
+        property[KW_PROPERTY_CORE_CACHE] = sizes.core;
+        property[KW_PROPERTY_CACHE] = sizes.last_level;
+    }
+    return KW_OK;
 }
 
 static kw_status check_index(int device)
@@ -206,8 +242,12 @@ const char *kw_device_name(int device)
 
 int64_t kw_device_property(int device, kw_property property)
 {
-    int64_t value = -1;
-    if (check_index(device) || kwi_device_property(listed[device].id, property, &value))
+    int64_t values[KWG_PROPERTY_COUNT];
+    bool pocl = false;
+    if (check_index(device) || kwi_device_properties(listed[device].id, values, &pocl))
         return -1;
-    return value;
+    if ((unsigned)property < KWG_PROPERTY_COUNT)
+        return values[property];
+    kwi_fail(KW_ERROR_ARGUMENT, "%d is not a kw_property", (int)property);
+    return -1;
 }
