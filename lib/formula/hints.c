@@ -159,6 +159,8 @@ static void suggest_spelling(kwi_parser *p, kwi_token name, bool is_function)
     const int length = (int)(name.end - name.start);
     search s = {name, is_function, .best_distance = length == 1 ? 1 : length < 6 ? 2 : 3};
     kwi_kernel_names(p->kernel, consider, &s);
+    if (p->outer)
+        kwi_kernel_names(p->outer, consider, &s);
     consider_all(&s, kwi_builtin_name, false);
     consider_all(&s, kwi_operator_name, true);
     consider_all(&s, kwi_builtin_function_name, true);

@@ -63,10 +63,18 @@ bool kwi_token_is_reserved(kwi_token token)
     return false;
 }
 
+kwi_lookup kwi_find_name(kwi_parser *p, const char *name, kw_expr *value)
+{
+    const kwi_lookup found = kwi_kernel_lookup(p->kernel, name, value);
+    if (found == KWI_LOCAL || found == KWI_BOUND || !p->outer)
+        return found;
+    return kwi_kernel_lookup(p->outer, name, value);
+}
+
 bool kwi_name_is_visible(kwi_parser *p, const char *name)
 {
     kw_expr value;
-    return kwi_kernel_lookup(p->kernel, name, &value) != KWI_UNKNOWN;
+    return kwi_find_name(p, name, &value) != KWI_UNKNOWN;
 }
 
 static kw_expr constant_value(const struct constant *constant)
@@ -93,7 +101,7 @@ kw_expr kwi_parse_name(kwi_parser *p)
     kwi_word word;
     const char *name = kwi_token_word(token, &word);
     kw_expr value;
-    const kwi_lookup found = kwi_kernel_lookup(p->kernel, name, &value);
+    const kwi_lookup found = kwi_find_name(p, name, &value);
     if ((found == KWI_OBJECT || found == KWI_AMBIGUOUS) && strchr("ijk", name[0]) && !name[1])
         KWI_REJECT(p, token.start,
                    "'%s' is ambiguous: it is a coordinate, and the name of an array or scalar; "

@@ -85,7 +85,7 @@ static void check_has_axes(kwi_parser *p, kw_expr e)
     bool shared;
     kw_expr named;
     if (p->previous.kind == KWI_TOKEN_NAME && !kwi_local_shape(e, &shape, &shared) &&
-        kwi_kernel_lookup(p->kernel, kwi_token_word(p->previous, &word), &named) == KWI_LOCAL)
+        kwi_find_name(p, kwi_token_word(p->previous, &word), &named) == KWI_LOCAL)
         KWI_REJECT(p, p->token.start,
                    "'%s' is a local value and takes no subscript; for an entry write %s.0 or "
                    "component(%s, n), and for a table declare const float %s[]",

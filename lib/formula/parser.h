@@ -34,6 +34,7 @@ typedef struct kwi_word {
 
 typedef struct kwi_parser {
     kw_kernel *kernel;
+    kw_kernel *outer; /* whose locals and bindings are seen after the kernel's own, or NULL */
     kw_context *context;
     const char *text;
     kwi_token token, previous; /* the next token to read, and the last one read */
@@ -73,6 +74,7 @@ kw_expr kwi_parse_number(kwi_parser *p);
 const char *kwi_parse_string(kwi_parser *p);
 
 /* names.c */
+kwi_lookup kwi_find_name(kwi_parser *p, const char *name, kw_expr *value);
 bool kwi_name_is_visible(kwi_parser *p, const char *name);
 bool kwi_token_is_reserved(kwi_token token);
 const char *kwi_builtin_name(int index); /* to list them: NULL past the last */
