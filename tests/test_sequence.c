@@ -355,9 +355,9 @@ static kw_sequence *around_swap(kw_array *a, kw_array *b, const char *formula)
 
 START_TEST(a_swap_never_drops_a_temporary_silently)
 {
-    static float memory[4];
+    static float memory[8];
     const kw_shape shape = kw_1d(4);
-    kw_array *wrap = kw_array_wrap(ctx, "wrap", KW_F32, shape, memory);
+    kw_array *wrap = kw_array_wrap_strided(ctx, "wrap", KW_F32, shape, memory, 2 * sizeof *memory);
     kw_array *a = zeros("a", KW_F32, shape), *b = zeros("b", KW_F32, shape);
     kw_array *out = zeros("out", KW_F32, shape);
     kw_array_temporary(ctx, "t", KW_F32, shape);

@@ -163,6 +163,8 @@ static kw_status check_described(kw_property property, int64_t value)
             return kwi_fail(KW_ERROR_ARGUMENT, "a width is 1, 2, 4, 8 or 16, not %" PRId64, value);
         return KW_OK;
     case KW_PROPERTY_FP64:
+    case KW_PROPERTY_NATIVE:
+    case KW_PROPERTY_FMA:
         return check_range(value, 0, 1);
     case KW_PROPERTY_CORES:
     case KW_PROPERTY_MAX_GROUP_SIZE:
@@ -182,7 +184,7 @@ kw_status kw_target_set(kw_context *context, kw_property property, int64_t value
         return kwi_fail(KW_ERROR_STATE, "only a context from kw_open_target takes properties");
     if (check_property(property) || check_described(property, value))
         return kwi_last_status();
-    context->device.target.property[property] = value;
+    kwi_device_set(&context->device, property, value);
     kwi_context_stamp(context, &context->changed);
     return KW_OK;
 }

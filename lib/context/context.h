@@ -13,6 +13,8 @@ typedef struct kwi_hooks {
     void (*wait)(kw_context *context);
     /* Frees the kept fills and copies that hold the array alive, or for NULL all. */
     void (*forget_array)(kw_context *context, const kw_array *array);
+    /* Frees what kw_evaluate keeps that uses a symbol whose name is being given up. */
+    void (*forget_name)(kw_context *context, const kwi_symbol *symbol);
     /* These free what is left. The first stops a started run. */
     void (*close_sequences)(kw_context *context);
     void (*close_mergers)(kw_context *context);

@@ -124,6 +124,8 @@ void kwi_symbol_release(kwi_symbol *symbol)
 
 void kwi_symbol_give_up(kwi_symbol *symbol)
 {
+    if (symbol->listed && symbol->context->hooks.forget_name)
+        symbol->context->hooks.forget_name(symbol->context, symbol);
     unlist_name(symbol);
     symbol->given_up = true;
     kwi_symbol_release(symbol);

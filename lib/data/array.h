@@ -32,8 +32,9 @@ kwg_layout kwi_array_layout(const kw_array *array);
 kw_status kwi_array_check_unmapped(const kw_array *array);
 
 /* kw_array_swap in its parts. The check covers contexts, types, shapes, views and temporaries, and
- * holds for good. A regular swap changes only buffers, so that plans hold; any other stamps both
- * arrays. Whether it is regular can change only with a stamp. Mapped arrays must not be swapped. */
+ * holds for good. A regular swap changes only buffers, so that a plan with both arrays holds. Any
+ * other swap, and one of a wrap with an owned array, stamps both. Whether it is regular can change
+ * only with a stamp. Mapped arrays must not be swapped. */
 kw_status kwi_array_check_swap(const kw_array *a, const kw_array *b);
 bool kwi_swap_is_regular(const kw_array *a, const kw_array *b);
 void kwi_array_exchange(kw_array *a, kw_array *b);

@@ -230,20 +230,29 @@ kw_status kwi_array_check_swap(const kw_array *a, const kw_array *b)
     return kwi_array_check_pair(a, b, "swap", true);
 }
 
+/* Whether kernels work on the buffer's host memory. A description's buffers have none yet. */
+static bool is_used_in_place(const kwi_device *device, const kwi_buffer *buffer)
+{
+    return device->target.host_memory && (buffer->host || !device->context);
+}
+
 bool kwi_swap_is_regular(const kw_array *a, const kw_array *b)
 {
     const kwi_buffer *one = &a->storage->buffer;
     const kwi_buffer *other = &b->storage->buffer;
-    return kwi_layout_equal(&a->layout, &b->layout) && !kwi_storage_is_shared(a->storage) &&
-           !kwi_storage_is_shared(b->storage) && one->wrapped == other->wrapped &&
-           !one->host == !other->host;
+    const kwi_device *device = &a->symbol.context->device;
+    const bool alike = (one->wrapped == other->wrapped && !one->host == !other->host) ||
+                       (is_used_in_place(device, one) && is_used_in_place(device, other));
+    return alike && kwi_layout_equal(&a->layout, &b->layout) &&
+           !kwi_storage_is_shared(a->storage) && !kwi_storage_is_shared(b->storage);
 }
 
 void kwi_array_exchange(kw_array *a, kw_array *b)
 {
     if (a == b)
         return;
-    if (!kwi_swap_is_regular(a, b)) {
+    /* A plan that has only one of the two must learn that it has a wrap, and so has to wait. */
+    if (!kwi_swap_is_regular(a, b) || a->storage->buffer.wrapped != b->storage->buffer.wrapped) {
         kwi_context_stamp(a->symbol.context, &a->changed);
         kwi_context_stamp(b->symbol.context, &b->changed);
     }

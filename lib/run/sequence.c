@@ -34,7 +34,7 @@ kw_status kwi_sequence_fail(kw_sequence *sequence, kw_status status)
     return kwi_executable_fail(&sequence->executable, status);
 }
 
-static void release_step(const kwi_step *step)
+void kwi_step_release(const kwi_step *step)
 {
     if (step->kernel)
         kwi_kernel_release(step->kernel);
@@ -53,7 +53,7 @@ static void release_step(const kwi_step *step)
 static void forget_steps(kw_sequence *sequence)
 {
     for (int n = 0; n < sequence->executable.step_count; n++)
-        release_step(&sequence->executable.steps[n]);
+        kwi_step_release(&sequence->executable.steps[n]);
     kwi_executable_clear(&sequence->executable);
     kwi_profile_clear(&sequence->profile);
     if (sequence->hooks.forget)

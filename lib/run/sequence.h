@@ -61,6 +61,9 @@ kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbo
  * yet, and raises that. A sequence that is NULL, or in its own host call, passes `status` on. */
 kw_status kwi_sequence_fail(kw_sequence *sequence, kw_status status);
 
+/* Gives up what a recorded step keeps. */
+void kwi_step_release(const kwi_step *step);
+
 /* Records a step that ends the run there if the scalar, a KW_I32, is not 0. */
 kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition);
 
