@@ -135,22 +135,22 @@ END_TEST
 /* The kernel reports where its buffer lies, in that buffer. */
 START_TEST(an_unaligned_wrap_is_used_in_place)
 {
-    static const char source[] = "kernel void k(global uint *u) { u[1] = (uint)(size_t)u; }";
+    static const char *const source = "kernel void k(global uint *u) { u[1] = (uint)(size_t)u; }";
     _Alignas(128) uint32_t memory[4] = {0};
     kwi_buffer buffer;
-    cl_program program = NULL;
+    kwi_function_request request = {.name = "k", .sections = &source, .section_count = 1};
     cl_kernel launcher = NULL;
     size_t max_group = 0;
     open_as("off");
     ASSERT_OK(kwi_buffer_wrap(&device, &buffer, &memory[1], 2 * sizeof *memory));
-    ASSERT_OK(kwi_program_get(&device, source, false, &program));
-    ASSERT_OK(kwi_launcher_new(&device, program, "k", &launcher, &max_group));
+    ASSERT_OK(kwi_functions_get(&device, &request, 1, false));
+    ASSERT_OK(kwi_launcher_new(&device, request.program, "k", &launcher, &max_group));
     ASSERT_OK(kwi_launcher_set(launcher, 0, &buffer.handle, sizeof(cl_mem)));
     ASSERT_OK(kwi_launch(&device, launcher, &(kwi_grid){1, {1}, {1}}, NULL));
     ASSERT_OK(kwi_wait(&device));
     ck_assert_uint_eq(memory[2], (uint32_t)(uintptr_t)&memory[1]);
     kwi_launcher_free(launcher);
-    kwi_program_release(program);
+    kwi_program_release(request.program);
     kwi_buffer_free(&device, &buffer);
 }
 END_TEST

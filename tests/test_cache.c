@@ -4,9 +4,11 @@
 #include "runtime/program.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { PROCESSES = 8 };
@@ -17,6 +19,7 @@ static void use_empty_cache(void)
 {
     enter_scratch_folder();
     setenv("KW_CACHE_DIR", "cache", 1);
+    setenv("KW_SCHEDULE", "chunks", 1); /* PoCL keeps the code for work-groups itself */
     unsetenv("KW_CACHE");
     unsetenv("KW_CACHE_MB");
 }
@@ -188,10 +191,10 @@ END_TEST
 
 static bool holds(const kwi_cache *cache, const char *key)
 {
-    kwi_bytes binary;
-    void *entry = kwi_cache_load(cache, (kwi_bytes){key, strlen(key)}, &binary);
-    const bool found = entry;
-    free(entry);
+    kwi_cache_entry entry;
+    void *block = kwi_cache_load(cache, key, &entry);
+    const bool found = block;
+    free(block);
     return found;
 }
 
@@ -205,8 +208,8 @@ static void store(const kwi_cache *cache, const char *key)
 {
     static char third_of_the_room[340000];
     let_the_clock_tick();
-    kwi_cache_store(cache, (kwi_bytes){key, strlen(key)},
-                    (kwi_bytes){third_of_the_room, sizeof third_of_the_room});
+    kwi_cache_store(cache, (kwi_cache_entry){{key, strlen(key) + 1},
+                                             {third_of_the_room, sizeof third_of_the_room}});
     let_the_clock_tick();
 }
 
@@ -229,29 +232,159 @@ START_TEST(the_entries_used_longest_ago_make_room)
 }
 END_TEST
 
-static cl_program get_program(kwi_device *device, int number)
+enum { MAX_FUNCTIONS = 4, TEXT_SIZE = 128 };
+
+static cl_int run_function(kwi_device *device, const kwi_function_request *request)
 {
-    char source[64];
-    cl_program program = NULL;
-    snprintf(source, sizeof source, "kernel void k(global int *u) { *u = %d; }", number);
-    ASSERT_OK(kwi_program_get(device, source, false, &program));
-    return program;
+    cl_int value = -1;
+    cl_mem cell = clCreateBuffer(device->context, 0, sizeof value, NULL, NULL);
+    cl_kernel kernel = clCreateKernel(request->program, request->name, NULL);
+    const size_t items = request->groups ? 2 : 1;
+    ck_assert(
+        !clSetKernelArg(kernel, 0, sizeof(cl_mem), &cell) &&
+        !clEnqueueNDRangeKernel(device->queue, kernel, 1, NULL, &items, &items, 0, NULL, NULL) &&
+        !clEnqueueReadBuffer(device->queue, cell, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
+    clReleaseKernel(kernel);
+    clReleaseMemObject(cell);
+    return value;
 }
+
+/* Requests and runs a function for each character; those of letters run in groups. All share a
+ * section. The caller releases the first one's program. */
+static cl_program get_functions(kwi_device *device, const char *characters)
+{
+    char names[MAX_FUNCTIONS][TEXT_SIZE], texts[MAX_FUNCTIONS][TEXT_SIZE];
+    const char *sections[MAX_FUNCTIONS][2];
+    kwi_function_request requests[MAX_FUNCTIONS];
+    const int count = (int)strlen(characters);
+    for (int n = 0; n < count; n++) {
+        const char own = characters[n];
+        snprintf(names[n], TEXT_SIZE, "k%c", own);
+        snprintf(texts[n], TEXT_SIZE,
+                 "kernel void k%c(global int *u) { if (!get_local_id(0)) *u = twice(%d); }\n", own,
+                 own);
+        sections[n][0] = "int twice(int x) { return 2 * x; }\n";
+        sections[n][1] = texts[n];
+        requests[n] = (kwi_function_request){names[n], sections[n], 2, .groups = own > '9'};
+    }
+    ASSERT_OK(kwi_functions_get(device, requests, count, false));
+    for (int n = 0; n < count; n++) {
+        ck_assert_int_eq(run_function(device, &requests[n]), 2 * (int64_t)characters[n]);
+        if (n)
+            kwi_program_release(requests[n].program);
+    }
+    return requests[0].program;
+}
+
+static void assert_request_costs(kwi_device *device, const char *characters, int builds, int loads)
+{
+    memset(device->counter, 0, sizeof device->counter);
+    kwi_program_release(get_functions(device, characters));
+    ck_assert_int_eq(device->counter[KW_COUNT_BUILDS], builds);
+    ck_assert_int_eq(device->counter[KW_COUNT_CACHE_LOADS], loads);
+    ck_assert_int_eq(device->counter[KW_COUNT_BUILD_MICROSECONDS] > 0, builds || loads);
+}
+
+static void reopen(kwi_device *device)
+{
+    kwi_device_close(device);
+    ASSERT_OK(kwi_device_open(device, NULL));
+}
+
+static void assert_files(const char *pattern, size_t names, size_t files)
+{
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    double shares = 0;
+    for (size_t n = 0; n < found.gl_pathc; n++)
+        shares += 1.0 / (double)status_of(found.gl_pathv[n]).st_nlink;
+    ck_assert_uint_eq(found.gl_pathc, names);
+    ck_assert_double_eq_tol(shares, (double)files, 1e-9);
+    globfree(&found);
+}
+
+START_TEST(only_missing_functions_are_built_and_each_is_stored_once)
+{
+    kwi_device device = {0};
+    reopen(&device);
+    assert_request_costs(&device, "1231", 1, 0);
+    assert_files(entries, 3, 1);
+    assert_request_costs(&device, "32", 0, 0);
+    reopen(&device);
+    assert_request_costs(&device, "243", 1, 1);
+    assert_files(entries, 4, 2);
+    assert_request_costs(&device, "1", 0, 0);
+    reopen(&device);
+    assert_request_costs(&device, "4321", 0, 2);
+    kwi_device_close(&device);
+}
+END_TEST
+
+/* PoCL names a folder for the group size that it compiled for, with zeros for any size. The stored
+ * binaries unpack into folders that begin with k. */
+START_TEST(each_function_gets_machine_code_once)
+{
+    kwi_device device = {0};
+    setenv("POCL_CACHE_DIR", "pocl", 1);
+    reopen(&device);
+    assert_request_costs(&device, "1a2", 1, 0);
+    kwi_device_close(&device);
+    ck_assert_uint_eq(count_matches("pocl/[!k]*/*/*/*/*.so"), 3);
+    ck_assert_uint_eq(count_matches("pocl/k*/*/*/*/*.so"), 2);
+    ck_assert_uint_eq(count_matches("pocl/k*/*/k[12]/0-0-0/*.so"), 2);
+    ck_assert_uint_eq(count_matches("pocl/*/*/ka/2-1-1*/*.so"), 1);
+}
+END_TEST
+
+static void run_until_killed(void)
+{
+    ck_assert(small_job_works(small_job_new(open_device(NULL), 3)));
+    raise(SIGKILL);
+}
+
+START_TEST(a_killed_job_starts_warm)
+{
+    int status = 0;
+    waitpid(start_child(run_until_killed), &status, 0);
+    ck_assert_int_eq(WTERMSIG(status), SIGKILL);
+    ck_assert_int_eq(run_once(3), LOADED);
+}
+END_TEST
+
+START_TEST(an_included_file_is_read_anew_in_any_spelling)
+{
+    static const char *const spellings[] = {"#include",  "  #\tinclude", "#/* */include",
+                                            "%:include", "#inc\\\nlude", "#in\\ \r\nclude",
+                                            "#import"};
+    kwi_device device = {0};
+    reopen(&device);
+    for (int n = 0; n < 2 * (int)KWG_COUNT(spellings); n++) {
+        FILE *file = fopen("value.h", "w");
+        fprintf(file, "#define VALUE %d\n", n % 2);
+        fclose(file);
+        const char *sections[] = {spellings[n / 2], " \"value.h\"\n",
+                                  "kernel void k(global int *u) { *u = VALUE; }\n"};
+        kwi_function_request request = {.name = "k", .sections = sections, .section_count = 3};
+        ASSERT_OK(kwi_functions_get(&device, &request, 1, false));
+        ck_assert_int_eq(run_function(&device, &request), n % 2);
+        kwi_program_release(request.program);
+    }
+    kwi_device_close(&device);
+    ck_assert_uint_eq(count_matches(entries), 0);
+}
+END_TEST
 
 START_TEST(only_unused_programs_are_dropped)
 {
     kwi_device device = {0};
     ASSERT_OK(kwi_device_open(&device, NULL));
     device.max_unused_programs = 1;
-    cl_program held = get_program(&device, 0);
-    for (int number = 1; number <= 3; number++)
-        kwi_program_release(get_program(&device, number));
-    ck_assert_uint_eq(count_matches(entries), 1);
-    ck_assert_ptr_eq(get_program(&device, 0), held);
-    kwi_program_release(get_program(&device, 1));
-    ck_assert_int_eq(device.counter[KW_COUNT_BUILDS], 4);
-    ck_assert_int_eq(device.counter[KW_COUNT_CACHE_LOADS], 1);
-    kwi_program_release(held);
+    cl_program held = get_functions(&device, "0");
+    assert_request_costs(&device, "1", 1, 0);
+    assert_request_costs(&device, "2", 1, 0);
+    assert_request_costs(&device, "3", 1, 0);
+    assert_request_costs(&device, "023", 0, 0);
+    assert_request_costs(&device, "1", 0, 1);
     kwi_program_release(held);
     kwi_device_close(&device);
 }
@@ -303,6 +436,8 @@ Suite *kw_test_suite(void)
     tcase_set_tags(restart, "quick native");
     tcase_add_test(restart, a_second_start_compiles_nothing);
     tcase_add_test(restart, processes_share_an_empty_cache);
+    tcase_add_test(restart, each_function_gets_machine_code_once);
+    tcase_add_test(restart, a_killed_job_starts_warm);
 
     TCase *context = cache_case(suite, "context");
     tcase_add_test(context, equal_source_builds_once_in_a_context);
@@ -311,6 +446,8 @@ Suite *kw_test_suite(void)
     tcase_add_test(context, sources_and_plans_are_dumped_under_safe_names);
 
     TCase *disk = cache_case(suite, "disk");
+    tcase_add_test(disk, only_missing_functions_are_built_and_each_is_stored_once);
+    tcase_add_test(disk, an_included_file_is_read_anew_in_any_spelling);
     tcase_add_test(disk, options_are_part_of_the_key);
     tcase_add_test(disk, the_folder_follows_the_environment_and_is_private);
     tcase_add_test(disk, a_damaged_entry_is_rebuilt);

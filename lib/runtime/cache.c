@@ -17,17 +17,18 @@ enum { DEFAULT_MEGABYTES = 256, HASH_DIGITS = 16 };
 
 static const char suffix[] = ".kwbin";
 
-/* The key and the binary follow it. */
+/* The keys and the binary follow it. */
 typedef struct entry_header {
     uint64_t format;
-    uint64_t key_size, binary_size;
-    uint64_t checksum;
+    uint64_t keys_size, binary_size;
+    uint64_t keys_checksum, binary_checksum;
 } entry_header;
 
-static entry_header header_for(kwi_bytes key, kwi_bytes binary)
+static entry_header header_for(kwi_cache_entry entry)
 {
-    const uint64_t format = UINT64_C(0x316e6962776b); /* "kwbin1" */
-    return (entry_header){format, key.size, binary.size, kwi_hash(binary)};
+    const uint64_t format = UINT64_C(0x326e6962776b); /* "kwbin2" */
+    return (entry_header){format, entry.keys.size, entry.binary.size, kwi_hash(entry.keys),
+                          kwi_hash(entry.binary)};
 }
 
 /* The folder is `*below` under the result; there is none if that is NULL. */
@@ -75,22 +76,36 @@ void kwi_cache_close(kwi_cache *cache)
     cache->folder = NULL;
 }
 
-static bool entry_path(const kwi_cache *cache, kwi_bytes key, char path[PATH_MAX])
+static bool entry_path(const kwi_cache *cache, const char *key, char path[PATH_MAX])
 {
-    return cache->folder && snprintf(path, PATH_MAX, "%s/%0*" PRIx64 "%s", cache->folder,
-                                     HASH_DIGITS, kwi_hash(key), suffix) < PATH_MAX;
+    return cache->folder &&
+           snprintf(path, PATH_MAX, "%s/%0*" PRIx64 "%s", cache->folder, HASH_DIGITS,
+                    kwi_hash((kwi_bytes){key, strlen(key)}), suffix) < PATH_MAX;
 }
 
-bool kwi_cache_verify(kwi_bytes entry, kwi_bytes key, kwi_bytes *binary)
+bool kwi_keys_hold(kwi_bytes keys, const char *key)
 {
-    const size_t start = sizeof(entry_header) + key.size;
-    if (entry.size <= start)
+    const char *all = keys.data;
+    for (size_t at = 0; at < keys.size; at += strlen(all + at) + 1)
+        if (strcmp(all + at, key) == 0)
+            return true;
+    return false;
+}
+
+/* Whether a file is a whole entry; if so, where its parts lie. */
+static bool verify(const char *bytes, size_t size, kwi_cache_entry *entry)
+{
+    entry_header header;
+    if (size <= sizeof header)
         return false;
-    const char *bytes = entry.data;
-    *binary = (kwi_bytes){bytes + start, entry.size - start};
-    const entry_header expected = header_for(key, *binary);
-    return memcmp(bytes, &expected, sizeof expected) == 0 &&
-           memcmp(bytes + sizeof expected, key.data, key.size) == 0;
+    memcpy(&header, bytes, sizeof header);
+    if (!header.keys_size || header.keys_size >= size - sizeof header)
+        return false;
+    const size_t start = sizeof header + header.keys_size;
+    *entry =
+        (kwi_cache_entry){{bytes + sizeof header, header.keys_size}, {bytes + start, size - start}};
+    const entry_header expected = header_for(*entry);
+    return memcmp(&header, &expected, sizeof header) == 0 && bytes[start - 1] == '\0';
 }
 
 /* A binary is code that will run, so no one else may have had a hand in it. */
@@ -100,21 +115,21 @@ static bool is_private(const struct stat *file)
            !(file->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static void *read_entry(const kwi_cache *cache, int file, kwi_bytes key, kwi_bytes *binary)
+static void *read_entry(const kwi_cache *cache, int file, const char *key, kwi_cache_entry *entry)
 {
     struct stat status;
     if (fstat(file, &status) || !is_private(&status) || status.st_size > cache->max_bytes)
         return NULL;
     const size_t size = (size_t)status.st_size;
-    void *entry = malloc(size + 1);
-    if (entry && read(file, entry, size) == status.st_size &&
-        kwi_cache_verify((kwi_bytes){entry, size}, key, binary))
-        return entry;
-    free(entry);
+    char *block = malloc(size + 1);
+    if (block && read(file, block, size) == status.st_size && verify(block, size, entry) &&
+        kwi_keys_hold(entry->keys, key))
+        return block;
+    free(block);
     return NULL;
 }
 
-void *kwi_cache_load(const kwi_cache *cache, kwi_bytes key, kwi_bytes *binary)
+void *kwi_cache_load(const kwi_cache *cache, const char *key, kwi_cache_entry *entry)
 {
     char path[PATH_MAX];
     if (!entry_path(cache, key, path))
@@ -122,16 +137,16 @@ void *kwi_cache_load(const kwi_cache *cache, kwi_bytes key, kwi_bytes *binary)
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file < 0)
         return NULL;
-    void *entry = read_entry(cache, file, key, binary);
-    if (entry)
+    void *block = read_entry(cache, file, key, entry);
+    if (block)
         futimens(file, NULL); /* marks it as used */
     close(file);
-    return entry;
+    return block;
 }
 
 typedef struct stored_file {
     const char *name;
-    int64_t bytes;
+    int64_t bytes; /* this name's share of its file */
     double last_used;
 } stored_file;
 
@@ -150,12 +165,13 @@ static stored_files list_files(DIR *folder, kwg_arena *arena)
     for (const struct dirent *item = readdir(folder); item; item = readdir(folder)) {
         struct stat status;
         if (!is_ours(item->d_name) ||
-            fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW))
+            fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) || !status.st_nlink)
             continue;
         const char *name = kwg_copy_string(arena, item->d_name);
         const double time = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
         if (name && KWG_RESERVE(arena, files))
-            files.at[files.count++] = (stored_file){name, status.st_size, time};
+            files.at[files.count++] =
+                (stored_file){name, status.st_size / (int64_t)status.st_nlink, time};
     }
     return files;
 }
@@ -187,11 +203,22 @@ static void trim(const kwi_cache *cache)
     closedir(folder);
 }
 
-void kwi_cache_store(const kwi_cache *cache, kwi_bytes key, kwi_bytes binary)
+/* Where a name is missing or leads to another entry, its function is built again. */
+void kwi_cache_store(const kwi_cache *cache, kwi_cache_entry entry)
 {
-    char path[PATH_MAX];
-    const entry_header header = header_for(key, binary);
-    const kwi_bytes parts[] = {{&header, sizeof header}, key, binary};
-    if (entry_path(cache, key, path) && kwi_write_file(path, parts, KWG_COUNT(parts), S_IRWXU))
-        trim(cache);
+    char first[PATH_MAX], other[PATH_MAX];
+    const char *keys = entry.keys.data;
+    if (!entry.keys.size || !entry_path(cache, keys, first))
+        return;
+    const entry_header header = header_for(entry);
+    const kwi_bytes parts[] = {{&header, sizeof header}, entry.keys, entry.binary};
+    if (!kwi_write_file(first, parts, KWG_COUNT(parts), S_IRWXU))
+        return;
+    for (size_t at = strlen(keys) + 1; at < entry.keys.size; at += strlen(keys + at) + 1) {
+        entry_path(cache, keys + at, other);
+        unlink(other);
+        if (link(first, other))
+            break;
+    }
+    trim(cache);
 }

@@ -1,5 +1,5 @@
-/* Program binaries on disk. An entry holds its whole key, and a checksum of its binary. Whatever
- * goes wrong with the files is a miss. */
+/* Program binaries on disk. An entry is one file with a name for each function of its program. It
+ * holds their whole keys and a checksum. Whatever goes wrong with the files is a miss. */
 #ifndef KWI_CACHE_H
 #define KWI_CACHE_H
 
@@ -15,13 +15,18 @@ typedef struct kwi_cache {
 kw_status kwi_cache_open(kwi_cache *cache);
 void kwi_cache_close(kwi_cache *cache);
 
-/* The entry for `key`, which the caller frees, with `binary` pointing into it; or NULL. */
-void *kwi_cache_load(const kwi_cache *cache, kwi_bytes key, kwi_bytes *binary);
+typedef struct kwi_cache_entry {
+    kwi_bytes keys; /* strings, one after another, each with its terminator */
+    kwi_bytes binary;
+} kwi_cache_entry;
+
+bool kwi_keys_hold(kwi_bytes keys, const char *key);
+
+/* Finds an entry that has `key`, and gives the block that holds it, for the caller to free; or
+ * NULL. */
+void *kwi_cache_load(const kwi_cache *cache, const char *key, kwi_cache_entry *entry);
 
 /* Also removes the entries used longest ago, if the folder has grown past its limit. */
-void kwi_cache_store(const kwi_cache *cache, kwi_bytes key, kwi_bytes binary);
-
-/* Whether `entry` is whole and is the one for `key`; if so, where its binary lies. */
-bool kwi_cache_verify(kwi_bytes entry, kwi_bytes key, kwi_bytes *binary);
+void kwi_cache_store(const kwi_cache *cache, kwi_cache_entry entry);
 
 #endif

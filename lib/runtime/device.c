@@ -130,6 +130,7 @@ static void read_texts(void *data)
     const char *platform = platform_text(device, CL_PLATFORM_VERSION);
     const char *version = device_text(device, CL_DEVICE_VERSION);
     const char *release = device_text(device, CL_DRIVER_VERSION);
+    device->release = (int)strtol(release, NULL, 10);
     const char *added_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
     device->driver = kwg_format(&device->strings, "%s\n%s\n%s\n%s\n%s\n", platform, device->name,
                                 version, release, added_flags ? added_flags : "");

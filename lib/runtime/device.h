@@ -23,6 +23,7 @@ typedef struct kwi_device {
     const char *driver;  /* all that, beside source and options, decides what a build gives */
     bool exact_division; /* f32 division and sqrt can be correctly rounded */
     bool pocl;           /* PoCL's CPU device, also under $KW_PORTABLE */
+    int release;         /* the first number of the driver's version */
     kwi_cache cache;
     struct kwi_program *programs; /* the latest used first */
     int max_unused_programs;

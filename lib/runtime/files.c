@@ -1,5 +1,7 @@
 #include "runtime/files.h"
 
+#include "support/map.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,9 +12,14 @@
 uint64_t kwi_hash(kwi_bytes bytes)
 {
     const unsigned char *data = bytes.data;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t n = 0; n < bytes.size; n++)
-        hash = (hash ^ data[n]) * UINT64_C(0x100000001b3);
+    uint64_t hash = kwg_mix(1, bytes.size), word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, data + at, sizeof word);
+        hash = kwg_mix(hash, word);
+    }
+    for (; at < bytes.size; at++)
+        hash = kwg_mix(hash, data[at]);
     return hash;
 }
 

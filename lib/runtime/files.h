@@ -10,7 +10,7 @@ typedef struct kwi_bytes {
     size_t size;
 } kwi_bytes;
 
-/* FNV-1a: it names files and finds damage, and is never trusted to tell two keys apart. */
+/* It names files and finds damage, and is never trusted to tell two keys apart. */
 uint64_t kwi_hash(kwi_bytes bytes);
 
 /* Writes the parts, in order, as a file that only this user can read and that appears whole or not

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "runtime/guest.h"
+#include "runtime/pocl.h"
 #include "runtime/processor.h"
 #include "runtime/settings.h"
 
@@ -67,6 +68,8 @@ static kw_status list_platforms(void)
     listed_count = count;
     if (count || failure)
         return count ? KW_OK : failure;
+    if (found && kwi_pocl_check_folder(1)) /* without its folder, PoCL lists no device */
+        return kwi_fail(KW_ERROR_DEVICE, "no OpenCL device was found; %s", kw_error());
     return kwi_fail(KW_ERROR_DEVICE,
                     "no OpenCL %s was found: install a driver, such as PoCL for the CPU (on Debian "
                     "and Ubuntu: apt install pocl-opencl-icd)%s",
@@ -82,8 +85,11 @@ static kw_status discover(void)
         return status;
     kwi_visit visit;
     kwi_visit_begin(&visit);
-    if (!listed_count)
+    if (!listed_count) {
+        kwi_pocl_start_begin();
         status = list_platforms();
+        kwi_pocl_start_end();
+    }
     kwi_visit_end(&visit);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Built programs: shared within a device by their source, and kept on disk between runs. */
+/* Built kernel functions: shared within a device by their source, and kept on disk between runs. */
 #ifndef KWI_PROGRAM_H
 #define KWI_PROGRAM_H
 
@@ -15,6 +15,7 @@ typedef struct kwi_function_request {
     const char *const *sections;
     int section_count;
     cl_program program; /* the answer, which the caller releases */
+    bool groups;        /* it runs in work-groups of several items */
 } kwi_function_request;
 
 /* Finds or builds a program for each function. After a failure no request has one. */
@@ -22,7 +23,7 @@ kw_status kwi_functions_get(kwi_device *device, kwi_function_request *requests, 
                             bool flush_denormals);
 void kwi_program_release(cl_program program);
 
-/* Stores the device's new programs on disk, and lets go of all. */
+/* Lets go of all the device's programs. */
 void kwi_programs_close(kwi_device *device);
 
 /* If $KW_DUMP names a folder, writes the source and the plan there, under one name that is made

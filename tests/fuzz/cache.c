@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { MAX_ENTRY = 4096 };
 
-static const kwi_bytes key = {"driver\n-w\nkernel void k() {}", 28};
+static const char key[] = "driver\n-w\nkernel void k() {}";
 static const kwi_bytes stored = {"machine code", 12};
 
 static char folder[PATH_MAX];
@@ -33,7 +33,7 @@ static void store_entry(void)
     const char *scratch = getenv("KW_TEST_SCRATCH");
     snprintf(folder, sizeof folder, "%s/kernweave-XXXXXX", scratch ? scratch : P_tmpdir);
     require(mkdtemp(folder));
-    kwi_cache_store(&cache, key, stored);
+    kwi_cache_store(&cache, (kwi_cache_entry){{key, sizeof key}, stored});
     char pattern[PATH_MAX + 2];
     snprintf(pattern, sizeof pattern, "%s/*", folder);
     glob_t found;
@@ -48,12 +48,13 @@ static bool loads(const uint8_t *bytes, size_t size)
 {
     require(pwrite(entry_file, bytes, size, 0) == (ssize_t)size &&
             !ftruncate(entry_file, (off_t)size));
-    kwi_bytes binary;
-    void *entry = kwi_cache_load(&cache, key, &binary);
-    if (!entry)
+    kwi_cache_entry entry;
+    void *block = kwi_cache_load(&cache, key, &entry);
+    if (!block)
         return false;
+    const kwi_bytes binary = entry.binary;
     require(binary.size < size && !memcmp(binary.data, bytes + size - binary.size, binary.size));
-    free(entry);
+    free(block);
     return true;
 }
 

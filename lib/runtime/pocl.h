@@ -1,0 +1,25 @@
+/* What PoCL's CPU device needs of the machine. It keeps its work in a folder and links kernels by
+ * running `ld`, and it ends the process if either fails; so both are checked before it is asked. */
+#ifndef KWI_POCL_H
+#define KWI_POCL_H
+
+#include "runtime/device.h"
+
+/* Bracket the call that starts the drivers, within a visit. If the home has no room for PoCL's
+ * folder, it gets one among the temporary files. */
+void kwi_pocl_start_begin(void);
+void kwi_pocl_start_end(void);
+
+/* Refuses unless PoCL can write so many bytes to its folder. */
+kw_status kwi_pocl_check_folder(size_t bytes);
+
+/* Refuses if this PoCL would abort for want of a linker. The second refuses after a failed link. */
+kw_status kwi_pocl_check_linker(const kwi_device *device);
+kw_status kwi_pocl_refuse_link(void);
+
+/* Cuts the bitcode out of a binary, and gives its new size. PoCL then runs the machine code that
+ * the binary has, where it would otherwise compile each kernel again at its first launch. A binary
+ * of an unknown format stays as it is. */
+size_t kwi_pocl_strip(unsigned char *binary, size_t size);
+
+#endif
