@@ -126,6 +126,7 @@ static void check(const known_value *values, int count, int width)
         filled(INPUTS[n].name, INPUTS[n].type, kw_1d(19), INPUTS[n].value);
     kw_kernel *kernel = kw_kernel_new(ctx, "values");
     ASSERT_OK(kw_kernel_width(kernel, width));
+    ASSERT_OK(kw_kernel_checks(kernel, false)); /* some divide by zero */
     expect_values(kernel, values, count);
 }
 

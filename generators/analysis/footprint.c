@@ -179,7 +179,7 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
     const kwg_body *body = lower_alone(unit, index, KWG_POINTS, scratch);
     if (!kernel->has_box) {
         kwg_domain_find(unit, kernel, body);
-        if (depends_on_box(body, kernel->rank)) {
+        if (depends_on_box(body, kernel->rank) || kwg_box_points(&kernel->box) > KWG_FEW_POINTS) {
             kwg_arena_rewind(scratch, mark);
             kwg_arena_mark(scratch);
             body = lower_alone(unit, index, KWG_POINTS, scratch);

@@ -33,6 +33,13 @@ kwg_value kwg_body_append(kwg_body *body, kwg_instruction instruction)
     return body->code.count - 1;
 }
 
+void kwg_body_close_region(kwg_body *body)
+{
+    kwg_body_append(body, (kwg_instruction){.op = KWG_END});
+    body->code.at[body->region].closed = true;
+    body->region = body->code.at[body->region].region;
+}
+
 static uint64_t hash_of(const kwg_instruction *in)
 {
     uint64_t hash = kwg_mix(in->bits, (uint64_t)in->op << 16 | (uint64_t)in->type << 8 | in->aux);
@@ -98,6 +105,7 @@ static void inherit(kwg_instruction *in, const kwg_instruction *from)
         in->variation = from->variation;
     if (from->level > in->level)
         in->level = from->level;
+    in->has_total |= from->has_total;
 }
 
 kwg_value kwg_body_value(kwg_body *body, kwg_instruction in)
@@ -123,6 +131,7 @@ kwg_value kwg_body_value(kwg_body *body, kwg_instruction in)
 typedef struct pruning {
     kwg_body *body;
     KWG_LIST(kwg_value) pending;
+    bool cold;
 } pruning;
 
 static void keep(pruning *state, kwg_value value)
@@ -130,6 +139,7 @@ static void keep(pruning *state, kwg_value value)
     if (!value || state->body->code.at[value].live)
         return;
     state->body->code.at[value].live = true;
+    state->body->code.at[value].cold = state->cold;
     *KWG_PUSH(state->body->arena, state->pending) = value;
 }
 
@@ -139,24 +149,36 @@ static bool is_effect(kwg_op op)
            op == KWG_REPORT || op == KWG_PRINT || op == KWG_BARRIER || op == KWG_ZERO;
 }
 
+/* Keeps what the pending instructions need, but for the operands of reports. */
+static void keep_needs(pruning *state)
+{
+    kwg_body *body = state->body;
+    while (state->pending.count) {
+        const kwg_instruction *in = &body->code.at[state->pending.at[--state->pending.count]];
+        for (int n = 0; n < KWG_OPERANDS && in->op != KWG_REPORT; n++)
+            keep(state, in->operand[n]);
+        keep(state, in->predicate);
+        keep(state, in->region);
+        keep(state, in->link);
+        if (in->op == KWG_READ) {
+            body->variables.at[in->object].live = true;
+            keep(state, body->variables.at[in->object].last_write);
+        }
+    }
+}
+
 void kwg_body_prune(kwg_body *body)
 {
     pruning state = {.body = body};
     for (kwg_value value = 1; value < body->code.count; value++)
         if (is_effect(body->code.at[value].op))
             keep(&state, value);
-    while (state.pending.count) {
-        const kwg_instruction *in = &body->code.at[state.pending.at[--state.pending.count]];
-        for (int n = 0; n < KWG_OPERANDS; n++)
-            keep(&state, in->operand[n]);
-        keep(&state, in->predicate);
-        keep(&state, in->region);
-        keep(&state, in->link);
-        if (in->op == KWG_READ) {
-            body->variables.at[in->object].live = true;
-            keep(&state, body->variables.at[in->object].last_write);
-        }
-    }
+    keep_needs(&state);
+    state.cold = true;
+    for (kwg_value value = 1; value < body->code.count; value++)
+        for (int n = 0; n < KWG_OPERANDS && body->code.at[value].op == KWG_REPORT; n++)
+            keep(&state, body->code.at[value].operand[n]);
+    keep_needs(&state);
     for (kwg_value value = 1; value < body->code.count; value++)
         if (body->code.at[value].op == KWG_END)
             body->code.at[value].live = body->code.at[body->code.at[value].region].live;
@@ -169,7 +191,7 @@ int64_t kwg_body_cost(const kwg_body *body)
     for (kwg_value value = 1; value < body->code.count; value++) {
         const kwg_instruction *in = &body->code.at[value];
         any |= in->live;
-        if (in->live && in->level == KWG_AT_POINT && in->variation != KWG_LINEAR)
+        if (in->live && !in->cold && in->level == KWG_AT_POINT && in->variation != KWG_LINEAR)
             cost += kwg_op_cost(in->op);
         if (in->live && in->op == KWG_LOOP)
             trips = TYPICAL_TRIPS;

@@ -25,12 +25,14 @@ typedef struct kwg_instruction {
     /* These decide whether two instructions are the same. */
     uint8_t op, type, aux;
     kwg_value operand[KWG_OPERANDS];
-    kwg_value predicate; /* a load gives 0 where it is false, and an effect does not happen */
+    kwg_value predicate; /* where it is false, a load or call gives 0, and no effect happens */
     int object;
     uint64_t bits; /* for a load or a read, the version of what it reads */
 
     uint8_t variation, level;
     bool live;
+    bool cold;      /* live only to describe a fault */
+    bool has_total; /* computed from the total of a reduction */
     int64_t stride;
     kwg_affine affine;
     kwg_value region; /* the KWG_IF or KWG_LOOP around it; for a KWG_END, the one it closes */
@@ -74,6 +76,9 @@ void kwg_body_restart(kwg_body *body);
 
 /* Adds an instruction as it is. */
 kwg_value kwg_body_append(kwg_body *body, kwg_instruction instruction);
+
+/* Ends the innermost open region. */
+void kwg_body_close_region(kwg_body *body);
 
 /* Adds an instruction without effects, unless an equal one is in reach. Its variation and level
  * are the greatest of its own and its operands'. */

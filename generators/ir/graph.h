@@ -10,12 +10,16 @@ typedef int32_t kwg_id; /* 0 is none */
 
 enum { KWG_NODE_OPERANDS = 4, KWG_COMPONENT_AXIS = 3 };
 
+/* The bits of a coordinate that nobody wrote: a subscript of an array that is named bare. */
+enum { KWG_IMPLIED = 1 };
+
 /* What a node, or any node under it, holds. The three low bits are the coordinates. */
 typedef enum kwg_trait {
     KWG_HAS_COORDINATE = 7,
     KWG_HAS_LOCAL = 8,
     KWG_HAS_REDUCTION = 16,
-    KWG_HAS_BRANCH = 32
+    KWG_HAS_BRANCH = 32,
+    KWG_HAS_CALL = 64
 } kwg_trait;
 
 typedef struct kwg_node {

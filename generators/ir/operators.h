@@ -91,7 +91,8 @@ typedef enum kwg_op {
     KWG_OPERATOR_END,
 
     /* In both forms. "Symbol" is a node's bits, and an instruction's object. */
-    KWG_CONSTANT = KWG_OPERATOR_END,
+    KWG_CONSTANT =
+        KWG_OPERATOR_END, /* an instruction's aux: 1 if kw_scalar_constant asked for it */
     KWG_CONVERT,
     KWG_REINTERPRET,
     KWG_COORDINATE, /* aux: the axis, here and in the next five */
@@ -120,7 +121,7 @@ typedef enum kwg_op {
     KWG_ZERO,       /* clears a private array */
     KWG_ACCUMULATE, /* bits: which reduction */
     KWG_PUBLISH,    /* a scalar's new value */
-    KWG_REPORT,     /* a fault code, where it is not 0 */
+    KWG_REPORT,     /* where its predicate holds: a fault code, and a subscript or none */
     KWG_PRINT,
     KWG_BARRIER,
     KWG_IF, /* a region that runs if the operand holds in any lane */

@@ -11,6 +11,15 @@
 #define KWG_MAX_EXTENT (INT64_C(1) << 40)
 #define KWG_MAX_STEP (INT64_C(1) << 20)
 
+/* The 64-bit slots through which kernels leave results. */
+enum {
+    KWG_FAULT_SLOT,     /* two 32-bit halves: the first plan to fault, and its fault code */
+    KWG_SUBSCRIPT_SLOT, /* the subscript of that fault */
+    KWG_TICKET_SLOT,    /* counts the work-items of a launch that are done */
+    KWG_STOP_SLOT,      /* where a run notes that an until has ended it */
+    KWG_FIRST_SCALAR_SLOT
+};
+
 typedef enum kwg_kind {
     KWG_ARRAY,
     KWG_SCALAR,
@@ -125,13 +134,15 @@ typedef enum kwg_step_kind {
     KWG_STEP_KERNEL,
     KWG_STEP_SWAP,  /* of two memories whose arrays have one layout */
     KWG_STEP_SPLIT, /* nothing moves past it */
-    KWG_STEP_HOST   /* likewise, and temporaries end at it */
+    KWG_STEP_HOST,  /* likewise, and temporaries end at it */
+    KWG_STEP_UNTIL  /* ends the run if its condition is not 0 */
 } kwg_step_kind;
 
 typedef struct kwg_step {
     kwg_step_kind kind;
     int kernel;
     int swapped[2];    /* objects */
+    int condition;     /* of an until: an object, which is a scalar */
     int tag;           /* the caller's own */
     const char *label; /* of a host step */
     bool is_swap;      /* a host step, because the arrays are laid out differently */

@@ -50,12 +50,8 @@ static void open_region(kwg_lowerer *l, kwg_op op, kwg_value condition)
 
 static void close_regions(kwg_lowerer *l)
 {
-    kwg_body *body = l->body;
-    for (; top(l)->regions; top(l)->regions--) {
-        kwg_body_append(body, (kwg_instruction){.op = KWG_END});
-        body->code.at[body->region].closed = true;
-        body->region = body->code.at[body->region].region;
-    }
+    for (; top(l)->regions; top(l)->regions--)
+        kwg_body_close_region(l->body);
     kwg_forget_writes(l, top(l)->first_write);
     l->predicate = top(l)->outer_predicate;
 }
@@ -95,7 +91,7 @@ static void lower_if(kwg_lowerer *l)
 static void lower_else(kwg_lowerer *l)
 {
     close_regions(l);
-    enter_branch(l, kwg_make_op(l, KWG_NOT, KWG_BOOL, top(l)->condition, 0));
+    enter_branch(l, kwg_make_not(l, top(l)->condition));
 }
 
 /* Leaves the loop when `condition` holds in no active lane. */

@@ -1,6 +1,9 @@
 /* Expressions, evaluated at the current statement. */
 #include "lower/lowerer.h"
 
+/* Branches that share a call each get their own copy of it, so nested ones can multiply. */
+enum { MAX_BRANCH_VISITS = 1 << 17 };
+
 static int64_t pack(kwg_result result)
 {
     return (int64_t)((uint64_t)(uint32_t)result.fault << 32 | (uint32_t)result.value);
@@ -11,9 +14,17 @@ static kwg_result unpack(int64_t packed)
     return (kwg_result){(kwg_value)(uint32_t)packed, (kwg_value)(uint32_t)((uint64_t)packed >> 32)};
 }
 
+static bool holds_call(const kwg_lowerer *l, kwg_id id)
+{
+    return id && l->unit->graph.nodes.at[id].traits & KWG_HAS_CALL;
+}
+
 static kwg_result result_of(const kwg_lowerer *l, kwg_id id)
 {
-    return unpack(kwg_walk_result(&l->values, id));
+    if (!holds_call(l, id))
+        return unpack(kwg_walk_result(&l->values, id));
+    const int64_t *known = kwg_map_find(&l->calling, (uint64_t)id);
+    return unpack(known ? *known : 0);
 }
 
 static kwg_value index_constant(kwg_lowerer *l, int64_t value)
@@ -40,7 +51,7 @@ kwg_value kwg_make_scalar(kwg_lowerer *l, int object)
 {
     const kwg_object *scalar = &l->unit->objects.at[object];
     if (scalar->constant)
-        return kwg_make_constant(l, scalar->type, kwg_unpack(scalar->type, scalar->value));
+        return kwg_make_folded(l, scalar->type, kwg_unpack(scalar->type, scalar->value), true);
     return kwg_make(
         l, (kwg_instruction){.op = KWG_SYMBOL, .type = (uint8_t)scalar->type, .object = object});
 }
@@ -92,19 +103,6 @@ static kwg_result lower_symbol(kwg_lowerer *l, int object)
     return kwg_read(l, variable);
 }
 
-static kwg_value lower_total(kwg_lowerer *l, const kwg_node *node)
-{
-    if (l->job->phase == KWG_POINTS)
-        return KWG_AFTER_POINTS;
-    const int index = l->first_total + (int)node->bits;
-    const kwg_accumulator accumulator = l->body->accumulators.at[index];
-    const kwg_value total = kwg_make(l, (kwg_instruction){.op = KWG_TOTAL,
-                                                          .type = (uint8_t)accumulator.type,
-                                                          .bits = (uint64_t)index});
-    return accumulator.op == KWG_PAIR_ADD ? kwg_make_op(l, KWG_PAIR_ROUND, KW_F32, total, 0)
-                                          : total;
-}
-
 static bool has_branch(const kwg_lowerer *l)
 {
     const kwg_node *nodes = l->unit->graph.nodes.at;
@@ -112,12 +110,12 @@ static bool has_branch(const kwg_lowerer *l)
     return value && (nodes[value].traits | nodes[target].traits) & KWG_HAS_BRANCH;
 }
 
-static kwg_result lower_load(kwg_lowerer *l, kwg_id id)
+static kwg_result lower_load(kwg_lowerer *l, kwg_id id, const kwg_result *in)
 {
     const kwg_node *node = &l->unit->graph.nodes.at[id];
     kwg_cell cell = {.object = (int)node->bits};
     for (int axis = 0; axis < 4; axis++)
-        cell.index[axis] = result_of(l, node->operand[axis]);
+        cell.index[axis] = in[axis];
     cell.conditional =
         kwg_is_conditional(l) || (has_branch(l) && !kwg_walk_result(&l->unconditional, id));
     return kwg_lower_load(l, &cell);
@@ -129,7 +127,8 @@ static kwg_value fuse_multiply_add(kwg_lowerer *l, const kwg_node *sum)
     const kwg_node *nodes = l->unit->graph.nodes.at;
     const int side = nodes[sum->operand[1]].op == KWG_MUL;
     const kwg_node *product = &nodes[sum->operand[side]];
-    if (l->kernel->options.strict || !kwg_is_float(sum->type) || product->op != KWG_MUL)
+    if (l->kernel->options.strict || !l->unit->target->fast_fma || !kwg_is_float(sum->type) ||
+        product->op != KWG_MUL)
         return 0;
     kwg_instruction fused = {.op = KWG_FMA, .type = sum->type};
     fused.operand[0] = result_of(l, product->operand[0]).value;
@@ -146,8 +145,8 @@ static kwg_value fault_if(kwg_lowerer *l, kwg_value condition, kwg_value then, k
 {
     if (then == otherwise)
         return then;
-    const kwg_value none = kwg_make_constant(l, KW_I32, 0);
-    return kwg_make_select(l, condition, then ? then : none, otherwise ? otherwise : none);
+    then = kwg_fault_where(l, condition, then);
+    return kwg_join_faults(l, then, kwg_fault_where(l, kwg_make_not(l, condition), otherwise));
 }
 
 static kwg_result lower_branch(kwg_lowerer *l, const kwg_node *node, const kwg_result *in)
@@ -180,20 +179,54 @@ static kwg_value lower_operation(kwg_lowerer *l, const kwg_node *node, const kwg
     if (node->op < KWG_OPERATOR_END && kwg_operators[node->op].rule == KWG_RULE_COMPARISON)
         return kwg_make_op(l, KWG_CONVERT, KW_I32,
                            kwg_make_op(l, node->op, KWG_BOOL, in[0].value, in[1].value), 0);
-    if (node->op == KWG_FMA || node->op == KWG_CALL)
-        return kwg_make(l, (kwg_instruction){.op = node->op,
+    if (node->op == KWG_FMA)
+        return kwg_make(l, (kwg_instruction){.op = KWG_FMA,
                                              .type = node->type,
-                                             .object = (int)node->bits,
                                              .operand = {in[0].value, in[1].value, in[2].value}});
     return kwg_make_op(l, node->op, node->type, in[0].value, in[1].value);
 }
 
-static kwg_result lower_node(kwg_lowerer *l, kwg_id id)
+/* The fault that an operation on integers adds to those of its operands. */
+static kwg_value check_operation(kwg_lowerer *l, const kwg_node *node, const kwg_result *in,
+                                 kwg_value result)
+{
+    const kwg_op op = node->op;
+    if (kwg_is_float(node->type) || result < 0)
+        return 0;
+    if (op == KWG_ADD || op == KWG_SUB)
+        return kwg_check_running_total(l, op, in[0].value, in[1].value, result);
+    if (op != KWG_DIV && op != KWG_REM && op != KWG_MOD && op != KWG_FLOORDIV)
+        return 0;
+    const kwg_instruction *divisor = &l->body->code.at[in[1].value];
+    if (divisor->op == KWG_CONSTANT && divisor->bits)
+        return 0;
+    const kwg_value zero = kwg_make_not(l, kwg_make_truth(l, in[1].value));
+    return kwg_fault_at(l, zero, (kwg_fault_site){.kind = KWG_FAULT_DIVISION}, 0);
+}
+
+/* A user's function may trap or never return, so it runs only in the lanes that reach it with sound
+ * arguments, and does not leave a region. */
+static kwg_result lower_call(kwg_lowerer *l, const kwg_node *node, kwg_result arguments,
+                             kwg_value reach)
+{
+    kwg_value predicate = kwg_make_and(l, l->predicate, reach);
+    if (arguments.fault)
+        predicate =
+            kwg_make_and(l, predicate, kwg_make_not(l, kwg_fault_of(l, arguments.fault).lanes));
+    const kwg_instruction call = {.op = KWG_CALL,
+                                  .type = node->type,
+                                  .object = (int)node->bits,
+                                  .operand = {arguments.value},
+                                  .predicate = predicate,
+                                  .level = kwg_is_conditional(l) ? KWG_AT_POINT : KWG_AT_START};
+    return (kwg_result){kwg_make(l, call), arguments.fault};
+}
+
+/* `in` has the operands' results, and `reach` the lanes whose branches lead here. */
+static kwg_result lower_node(kwg_lowerer *l, kwg_id id, const kwg_result *in, kwg_value reach)
 {
     const kwg_node *node = &l->unit->graph.nodes.at[id];
-    kwg_result in[3], result = {0, 0};
-    for (int n = 0; n < 3; n++)
-        in[n] = result_of(l, node->operand[n]);
+    kwg_result result = {0, 0};
     switch (node->op) {
     case KWG_CONSTANT:
         return (kwg_result){kwg_make_constant(l, node->type, node->bits), 0};
@@ -209,9 +242,11 @@ static kwg_result lower_node(kwg_lowerer *l, kwg_id id)
     case KWG_SYMBOL:
         return lower_symbol(l, (int)node->bits);
     case KWG_TOTAL:
-        return (kwg_result){lower_total(l, node), 0};
+        return kwg_lower_total(l, (int)node->bits);
     case KWG_LOAD:
-        return lower_load(l, id);
+        return lower_load(l, id, in);
+    case KWG_CALL:
+        return lower_call(l, node, in[0], reach);
     case KWG_SELECT:
     case KWG_AND:
     case KWG_OR:
@@ -221,19 +256,80 @@ static kwg_result lower_node(kwg_lowerer *l, kwg_id id)
         result.value = lower_operation(l, node, in);
         for (int n = 0; n < 3; n++)
             result.fault = kwg_join_faults(l, result.fault, in[n].fault);
+        result.fault = kwg_join_faults(l, result.fault, check_operation(l, node, in, result.value));
         return result;
     }
 }
 
 static int64_t visit_value(kwg_walk *walk, kwg_id id)
 {
-    return pack(lower_node(walk->data, id));
+    kwg_result in[KWG_NODE_OPERANDS];
+    for (int n = 0; n < KWG_NODE_OPERANDS; n++)
+        in[n] = result_of(walk->data, walk->graph->nodes.at[id].operand[n]);
+    return pack(lower_node(walk->data, id, in, 0));
 }
 
 static int descend_unconditionally(const kwg_node *node)
 {
     return node->op == KWG_SELECT || node->op == KWG_AND || node->op == KWG_OR ? 1
                                                                                : KWG_NODE_OPERANDS;
+}
+
+struct kwg_visit {
+    kwg_id id;
+    kwg_value reach;
+    int done;         /* operands */
+    int first_called; /* the first result of the branch in hand, counted from 1; or 0 */
+    kwg_result in[KWG_NODE_OPERANDS];
+};
+
+static void begin_visit(kwg_lowerer *l, kwg_id id, kwg_value reach)
+{
+    if (reach && ++l->branch_visits > MAX_BRANCH_VISITS)
+        kwg_refuse_kernel(l->arena->escape, KW_ERROR_LIMIT, l->kernel, l->statement,
+                          "its branches reach calls of functions in more than %d ways; keep the "
+                          "values that they share in locals, with let",
+                          MAX_BRANCH_VISITS);
+    *KWG_PUSH(l->arena, l->visits) = (struct kwg_visit){.id = id, .reach = reach};
+}
+
+static kwg_value reach_of_branch(kwg_lowerer *l, const kwg_node *node, const struct kwg_visit *at)
+{
+    kwg_value taken = kwg_make_truth(l, at->in[0].value);
+    if (node->op == KWG_OR || at->done == 2)
+        taken = kwg_make_not(l, taken);
+    return kwg_make_and(l, at->reach, taken);
+}
+
+/* A node that holds a call has a value only in the lanes that reach it, so what was found within a
+ * branch is forgotten at its end. */
+static void lower_calling(kwg_lowerer *l, kwg_id root)
+{
+    begin_visit(l, root, 0);
+    while (l->visits.count) {
+        struct kwg_visit *at = &l->visits.at[l->visits.count - 1];
+        const kwg_node *node = &l->unit->graph.nodes.at[at->id];
+        if (at->done == KWG_NODE_OPERANDS) {
+            kwg_map_put(&l->calling, (uint64_t)at->id,
+                        pack(lower_node(l, at->id, at->in, at->reach)));
+            *KWG_PUSH(l->arena, l->called) = at->id;
+            l->visits.count--;
+            continue;
+        }
+        const kwg_id operand = node->operand[at->done];
+        const bool is_branch = at->done >= descend_unconditionally(node);
+        if (!holds_call(l, operand)) {
+            kwg_walk_from(&l->values, operand);
+        } else if (!result_of(l, operand).value) {
+            at->first_called = is_branch ? l->called.count + 1 : 0;
+            begin_visit(l, operand, is_branch ? reach_of_branch(l, node, at) : at->reach);
+            continue;
+        }
+        at->in[at->done++] = result_of(l, operand);
+        while (at->first_called && l->called.count >= at->first_called)
+            kwg_map_put(&l->calling, (uint64_t)l->called.at[--l->called.count], 0);
+        at->first_called = 0;
+    }
 }
 
 static int64_t visit_unconditional(kwg_walk *walk, kwg_id id)
@@ -245,6 +341,7 @@ static int64_t visit_unconditional(kwg_walk *walk, kwg_id id)
 void kwg_expressions_start(kwg_lowerer *l)
 {
     const kwg_graph *graph = &l->unit->graph;
+    l->calling.arena = l->arena;
     l->values = (kwg_walk){graph, {.arena = l->arena}, NULL, visit_value, .data = l};
     l->unconditional = (kwg_walk){
         graph, {.arena = l->arena}, descend_unconditionally, visit_unconditional, .data = l};
@@ -254,6 +351,8 @@ void kwg_expressions_next_statement(kwg_lowerer *l)
 {
     kwg_map_clear(&l->values.results);
     kwg_map_clear(&l->unconditional.results);
+    kwg_map_clear(&l->calling);
+    l->called.count = l->branch_visits = 0;
     if (kwg_is_conditional(l) || !has_branch(l))
         return;
     kwg_walk_from(&l->unconditional, l->statement->value);
@@ -262,5 +361,9 @@ void kwg_expressions_next_statement(kwg_lowerer *l)
 
 kwg_result kwg_lower_expression(kwg_lowerer *l, kwg_id id)
 {
-    return unpack(kwg_walk_from(&l->values, id));
+    if (!holds_call(l, id))
+        return unpack(kwg_walk_from(&l->values, id));
+    if (!result_of(l, id).value)
+        lower_calling(l, id);
+    return result_of(l, id);
 }

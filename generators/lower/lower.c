@@ -59,6 +59,7 @@ static void assign_scalar(kwg_lowerer *l, int object, kwg_result value)
 static void assign(kwg_lowerer *l, const kwg_node *target, kwg_result value)
 {
     const int object = (int)target->bits;
+    value.fault = kwg_join_faults(l, value.fault, kwg_check_assigned_total(l, value.value));
     if (target->op == KWG_LOAD) {
         const kwg_cell cell = lower_cell(l, target);
         kwg_lower_store(l, &cell, value);
@@ -107,33 +108,6 @@ static void declare_array(kwg_lowerer *l)
     kwg_forget_memory(l);
 }
 
-static void lower_reduction(kwg_lowerer *l)
-{
-    kwg_accumulator accumulator = {(kwg_op)l->statement->op, node_at(l, l->statement->value)->type};
-    const bool paired = accumulator.op == KWG_ADD && accumulator.type == KW_F32;
-    if (paired)
-        accumulator = (kwg_accumulator){KWG_PAIR_ADD, KW_U64};
-    *KWG_PUSH(l->arena, l->body->accumulators) = accumulator;
-    if (l->kernel->domain.kind == KWG_GROUPED)
-        kwg_refuse_kernel(
-            l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
-            "a work-group kernel cannot hold a reduction; put it in a kernel of its own");
-    if (l->loop_depth)
-        kwg_refuse_kernel(l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
-                          "a reduction cannot be in a loop, since it has one result; let the loop "
-                          "compute a local, and reduce that after it");
-    if (l->job->phase == KWG_ONCE)
-        return;
-    kwg_result term = kwg_lower_expression(l, l->statement->value);
-    if (paired)
-        term.value = kwg_make_op(l, KWG_PAIR_MAKE, KW_U64, term.value, 0);
-    kwg_report(l, term.fault);
-    kwg_make_effect(l, (kwg_instruction){.op = KWG_ACCUMULATE,
-                                         .type = (uint8_t)accumulator.type,
-                                         .operand = {term.value},
-                                         .bits = (uint64_t)l->body->accumulators.count - 1});
-}
-
 static void lower_atomic(kwg_lowerer *l)
 {
     const kwg_result value = kwg_lower_expression(l, l->statement->value);
@@ -175,7 +149,7 @@ static void lower_statement(kwg_lowerer *l)
             declare_array(l);
         break;
     case KWG_DO_REDUCE:
-        lower_reduction(l);
+        kwg_lower_reduction(l);
         break;
     case KWG_DO_ATOMIC:
         lower_atomic(l);
@@ -246,7 +220,7 @@ static void declare_target(kwg_lowerer *l, const kwg_node *target)
 
 static void lower_kernel(kwg_lowerer *l)
 {
-    l->first_total = l->body->accumulators.count;
+    l->totals.count = 0;
     note_stores(l);
     visit_targets(l, declare_target);
     kwg_control_start(l);

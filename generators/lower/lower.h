@@ -11,15 +11,28 @@ typedef enum kwg_phase {
     KWG_ONCE    /* after the points: assignments to scalars */
 } kwg_phase;
 
-/* An access that is checked while running. A fault code is its index, plus 1. */
+/* So many terms of 32 bits cannot overflow a total. Past it, a body depends on its kernel's box. */
+#define KWG_FEW_POINTS (INT64_C(1) << 32)
+
+typedef enum kwg_fault_kind {
+    KWG_FAULT_BOUNDS,
+    KWG_FAULT_DIVISION, /* of integers, by zero */
+    KWG_FAULT_OVERFLOW  /* of an integer total */
+} kwg_fault_kind;
+
+/* A check that is made while running. A fault code is its index, plus 1. */
 typedef struct kwg_fault_site {
-    int kernel, object;
+    kwg_fault_kind kind;
+    int kernel;
+    const kwg_statement *statement;
+    int object, axis; /* of an access */
+    kw_type type;     /* that a total does not fit */
 } kwg_fault_site;
 
 typedef struct kwg_fault_sites {
     kwg_arena *arena;
     KWG_LIST(kwg_fault_site) list;
-    kwg_map codes; /* by kernel and object */
+    kwg_map codes; /* by the hash of a site */
 } kwg_fault_sites;
 
 typedef struct kwg_lowering {
@@ -31,7 +44,8 @@ typedef struct kwg_lowering {
     kwg_fault_sites *faults;
 } kwg_lowering;
 
-/* A pruned body. Its accumulators are the kernels' reductions, in order. */
+/* A pruned body. Its accumulators are those of the kernels' reductions, in order: one for each,
+ * or two for an integer total that is checked. */
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
 
 /* Refuses, with the kernel's name and the statement's label, if there is one, before the text. */

@@ -7,14 +7,14 @@
 /* Negative values stand for what a phase cannot know. All that uses one is one itself. */
 enum { KWG_PER_POINT = -1, KWG_AFTER_POINTS = -2 };
 
-/* A value, and where it may come from an access out of bounds, that access's code or 0. */
+/* A value, and its fault (see fault.c), or 0 if it can have none. */
 typedef struct kwg_result {
     kwg_value value, fault;
 } kwg_result;
 
 typedef enum kwg_role {
     KWG_ROLE_OBJECT,  /* a local, a scalar, or a component of a temporary */
-    KWG_ROLE_FAULT,   /* beside another variable */
+    KWG_ROLE_FAULT,   /* beside another variable: one of the values of its fault */
     KWG_ROLE_RUNNING, /* lanes that have not returned */
     KWG_ROLE_LOOPING, /* lanes that have not left a loop */
     KWG_ROLE_TRIP     /* lanes that have not continued in this trip */
@@ -22,7 +22,7 @@ typedef enum kwg_role {
 
 /* What is known of a variable. Facts only grow; when one comes too late, lowering starts again. */
 typedef struct kwg_variable_state {
-    bool changes_in_loop, faulty;
+    bool changes_in_loop, faulty, has_total;
     kwg_value unavailable;
 
     /* In this pass. */
@@ -42,6 +42,11 @@ typedef struct kwg_frame {
     bool returned, broke, continued;
 } kwg_frame;
 
+typedef struct kwg_total {
+    int accumulator;
+    bool has_coarse; /* the next accumulator */
+} kwg_total;
+
 typedef struct kwg_lowerer {
     const kwg_lowering *job;
     const kwg_unit *unit;
@@ -52,8 +57,14 @@ typedef struct kwg_lowerer {
     int kernel_index;
     const kwg_kernel *kernel;
     const kwg_statement *statement;
-    int first_total; /* the kernel's first accumulator */
+    KWG_LIST(kwg_total) totals; /* of the kernel's reductions so far */
     kwg_walk values, unconditional;
+
+    /* Nodes that hold a call: their results, the order in which those came, and the unfinished. */
+    kwg_map calling;
+    KWG_LIST(kwg_id) called;
+    KWG_LIST(struct kwg_visit) visits;
+    int branch_visits;
 
     kwg_value predicate;
     KWG_LIST(kwg_frame) frames; /* the first is the kernel's */
@@ -73,11 +84,13 @@ typedef struct kwg_lowerer {
 kwg_value kwg_make(kwg_lowerer *l, kwg_instruction instruction);
 kwg_value kwg_make_op(kwg_lowerer *l, kwg_op op, kw_type type, kwg_value a, kwg_value b);
 kwg_value kwg_make_constant(kwg_lowerer *l, kw_type type, uint64_t bits);
+/* Likewise; `asked` if it comes from kw_scalar_constant. */
+kwg_value kwg_make_folded(kwg_lowerer *l, kw_type type, uint64_t bits, bool asked);
 kwg_value kwg_make_select(kwg_lowerer *l, kwg_value condition, kwg_value a, kwg_value b);
 kwg_value kwg_make_convert(kwg_lowerer *l, kw_type type, kwg_value value);
 kwg_value kwg_make_truth(kwg_lowerer *l, kwg_value value);
 kwg_value kwg_make_and(kwg_lowerer *l, kwg_value a, kwg_value b); /* of predicates */
-kwg_value kwg_join_faults(kwg_lowerer *l, kwg_value a, kwg_value b);
+kwg_value kwg_make_not(kwg_lowerer *l, kwg_value condition);
 bool kwg_is_uniform(const kwg_lowerer *l, kwg_value value);
 
 /* The first of an instruction's operands and predicate that the phase cannot know, or 0. */
@@ -85,7 +98,29 @@ kwg_value kwg_unavailable(const kwg_instruction *instruction);
 
 /* Appends an effect under the current predicate, or refuses it. */
 kwg_value kwg_make_effect(kwg_lowerer *l, kwg_instruction instruction);
+
+/* fault.c. A fault or a subscript of 0 is none. */
+typedef struct kwg_fault {
+    kwg_value lanes, code, subscript;
+} kwg_fault;
+
+kwg_value kwg_make_fault(kwg_lowerer *l, kwg_fault fault);
+kwg_fault kwg_fault_of(const kwg_lowerer *l, kwg_value fault);
+
+/* A fault of the current statement, or none if the kernel has no checks. */
+kwg_value kwg_fault_at(kwg_lowerer *l, kwg_value lanes, kwg_fault_site site, kwg_value subscript);
+kwg_value kwg_fault_where(kwg_lowerer *l, kwg_value condition, kwg_value fault);
+
+/* Where a lane has both, the first is the cause. */
+kwg_value kwg_join_faults(kwg_lowerer *l, kwg_value a, kwg_value b);
 void kwg_report(kwg_lowerer *l, kwg_value fault);
+
+/* total.c. The checks return a fault, and pass values that hold no integer total. */
+void kwg_lower_reduction(kwg_lowerer *l);
+kwg_result kwg_lower_total(kwg_lowerer *l, int reduction);
+kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
+                                  kwg_value result); /* of a + b, or a - b */
+kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value);
 
 /* expression.c */
 void kwg_expressions_start(kwg_lowerer *l);

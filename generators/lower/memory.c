@@ -98,19 +98,6 @@ static kwg_value is_inside(kwg_lowerer *l, const kwg_cell *cell, int axis)
     return kwg_make_op(l, KWG_LT, KWG_BOOL, index, kwg_make_convert(l, KW_U64, cells));
 }
 
-static uint64_t fault_code(const kwg_lowerer *l, int object)
-{
-    kwg_fault_sites *sites = l->job->faults;
-    const uint64_t key = (uint64_t)l->kernel_index << 32 | (uint32_t)object;
-    const int64_t *code = kwg_map_find(&sites->codes, key);
-    if (code)
-        return (uint64_t)*code;
-    *KWG_PUSH(sites->arena, sites->list) = (kwg_fault_site){l->kernel_index, object};
-    sites->codes.arena = sites->arena;
-    kwg_map_put(&sites->codes, key, sites->list.count);
-    return (uint64_t)sites->list.count;
-}
-
 static kwg_instruction plain_access(const kwg_lowerer *l, kwg_op op, const kwg_cell *cell)
 {
     kwg_instruction access = {.op = (uint8_t)op,
@@ -140,7 +127,7 @@ static bool is_far(const kwg_lowerer *l, kwg_value subscript)
 /* Gives the access its check as a predicate, and returns its fault, its subscripts' included. */
 static kwg_value guard(kwg_lowerer *l, kwg_instruction *access, const kwg_cell *cell)
 {
-    kwg_value fault = 0;
+    kwg_value fault = 0, own = 0;
     for (int axis = 0; axis < 4; axis++) {
         fault = kwg_join_faults(l, fault, cell->index[axis].fault);
         if (cell->index[axis].value > 0 && needs_guard(l, cell, axis)) {
@@ -149,14 +136,14 @@ static kwg_value guard(kwg_lowerer *l, kwg_instruction *access, const kwg_cell *
                                   "a subscript of %s passes 2^42, far outside any array",
                                   kwg_describe_name(object_of(l, cell)->name, "array").text);
             access->guarded |= (uint8_t)(1U << axis);
-            access->predicate = kwg_make_and(l, access->predicate, is_inside(l, cell, axis));
+            const kwg_value inside = is_inside(l, cell, axis);
+            const kwg_fault_site site = {KWG_FAULT_BOUNDS, .object = cell->object, .axis = axis};
+            access->predicate = kwg_make_and(l, access->predicate, inside);
+            own = kwg_join_faults(
+                l, own, kwg_fault_at(l, kwg_make_not(l, inside), site, cell->index[axis].value));
         }
     }
-    if (!access->predicate || l->kernel->options.unchecked)
-        return fault;
-    const kwg_value none = kwg_make_constant(l, KW_I32, 0);
-    const kwg_value code = kwg_make_constant(l, KW_I32, fault_code(l, cell->object));
-    return kwg_join_faults(l, fault, kwg_make_select(l, access->predicate, none, code));
+    return kwg_join_faults(l, fault, own);
 }
 
 static bool in_registers(const kwg_lowerer *l, const kwg_cell *cell)
@@ -215,7 +202,8 @@ kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
     const kwg_instruction *index = &l->body->code.at[load.operand[0]];
     if (object->kind == KWG_TABLE && index->op == KWG_CONSTANT &&
         index->bits < (uint64_t)object->shape.extent[0])
-        return (kwg_result){kwg_make_constant(l, object->type, object->values[index->bits]), 0};
+        return (kwg_result){
+            kwg_make_folded(l, object->type, object->values[index->bits], index->aux), 0};
 
     const kwg_value fault = guard(l, &load, cell);
     value = make_load(l, load, cell);
@@ -239,7 +227,7 @@ static bool phase_stores(kwg_lowerer *l, const kwg_cell *cell, kwg_instruction s
 static kwg_value append_store(kwg_lowerer *l, kwg_instruction store, const kwg_cell *cell,
                               kwg_value fault)
 {
-    kwg_report(l, kwg_join_faults(l, guard(l, &store, cell), fault));
+    kwg_report(l, kwg_join_faults(l, fault, guard(l, &store, cell)));
     const kwg_value made = kwg_make_effect(l, store);
     advance_version(l, cell);
     return made;

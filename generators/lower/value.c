@@ -27,9 +27,15 @@ kwg_value kwg_make(kwg_lowerer *l, kwg_instruction instruction)
     return unavailable ? unavailable : kwg_body_value(l->body, instruction);
 }
 
+kwg_value kwg_make_folded(kwg_lowerer *l, kw_type type, uint64_t bits, bool asked)
+{
+    return kwg_make(l, (kwg_instruction){
+                           .op = KWG_CONSTANT, .type = (uint8_t)type, .aux = asked, .bits = bits});
+}
+
 kwg_value kwg_make_constant(kwg_lowerer *l, kw_type type, uint64_t bits)
 {
-    return kwg_make(l, (kwg_instruction){.op = KWG_CONSTANT, .type = (uint8_t)type, .bits = bits});
+    return kwg_make_folded(l, type, bits, false);
 }
 
 static bool is_constant(const kwg_lowerer *l, kwg_value value)
@@ -50,14 +56,16 @@ kwg_value kwg_make_op(kwg_lowerer *l, kwg_op op, kw_type type, kwg_value a, kwg_
             const uint64_t bits = op == KWG_ADD   ? left + right
                                   : op == KWG_SUB ? left - right
                                                   : left * right;
-            return kwg_make_constant(l, type, kwg_convert_constant(bits, KW_U64, type));
+            return kwg_make_folded(l, type, kwg_convert_constant(bits, KW_U64, type),
+                                   at(l, a)->aux || at(l, b)->aux);
         }
     }
     if (op == KWG_NEG && is_constant(l, a)) {
         const uint64_t bits = at(l, a)->bits;
-        return kwg_make_constant(l, type,
-                                 kwg_is_float(type) ? kwg_real_bits(-kwg_bits_real(bits))
-                                                    : kwg_convert_constant(0 - bits, KW_U64, type));
+        return kwg_make_folded(l, type,
+                               kwg_is_float(type) ? kwg_real_bits(-kwg_bits_real(bits))
+                                                  : kwg_convert_constant(0 - bits, KW_U64, type),
+                               at(l, a)->aux);
     }
     return kwg_make(l,
                     (kwg_instruction){.op = (uint8_t)op, .type = (uint8_t)type, .operand = {a, b}});
@@ -95,7 +103,8 @@ kwg_value kwg_make_convert(kwg_lowerer *l, kw_type type, kwg_value value)
         return value;
     const kw_type from = at(l, value)->type;
     if (is_constant(l, value))
-        return kwg_make_constant(l, type, kwg_convert_constant(at(l, value)->bits, from, type));
+        return kwg_make_folded(l, type, kwg_convert_constant(at(l, value)->bits, from, type),
+                               at(l, value)->aux);
     if (kwg_is_float(from) && !kwg_is_float(type))
         return saturate(l, type, value);
     return kwg_make_op(l, KWG_CONVERT, type, value, 0);
@@ -110,7 +119,7 @@ kwg_value kwg_make_truth(kwg_lowerer *l, kwg_value value)
     if (in->op == KWG_CONVERT && at(l, in->operand[0])->type == KWG_BOOL)
         return in->operand[0];
     if (in->op == KWG_CONSTANT && !kwg_is_float(type))
-        return kwg_make_constant(l, KWG_BOOL, in->bits != 0);
+        return kwg_make_folded(l, KWG_BOOL, in->bits != 0, in->aux);
     return kwg_make_op(l, KWG_NE, KWG_BOOL, value, kwg_make_constant(l, type, 0));
 }
 
@@ -126,11 +135,9 @@ kwg_value kwg_make_and(kwg_lowerer *l, kwg_value a, kwg_value b)
     return is_true(l, a) ? b : kwg_make_op(l, KWG_AND, KWG_BOOL, a, b);
 }
 
-kwg_value kwg_join_faults(kwg_lowerer *l, kwg_value a, kwg_value b)
+kwg_value kwg_make_not(kwg_lowerer *l, kwg_value condition)
 {
-    if (!a || !b || a == b)
-        return a ? a : b;
-    return kwg_make_op(l, KWG_MAX, KW_I32, a, b);
+    return kwg_make_op(l, KWG_NOT, KWG_BOOL, condition, 0);
 }
 
 kwg_value kwg_make_effect(kwg_lowerer *l, kwg_instruction instruction)
@@ -149,11 +156,4 @@ kwg_value kwg_make_effect(kwg_lowerer *l, kwg_instruction instruction)
             "each point needs a reduction, or a scalar that this kernel assigns, and those "
             "are known only after the points; that takes two kernels");
     return kwg_body_append(l->body, instruction);
-}
-
-void kwg_report(kwg_lowerer *l, kwg_value fault)
-{
-    /* What this phase cannot know, the other one reports. */
-    if (fault > 0 && l->predicate >= 0)
-        kwg_make_effect(l, (kwg_instruction){.op = KWG_REPORT, .operand = {fault}});
 }

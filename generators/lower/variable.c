@@ -26,9 +26,13 @@ int kwg_object_variable(kwg_lowerer *l, int object, int component)
                             described->name);
 }
 
-static int fault_variable(kwg_lowerer *l, int variable)
+enum { FAULT_LANES, FAULT_CODE, FAULT_SUBSCRIPT };
+
+static int fault_variable(kwg_lowerer *l, int variable, int which)
 {
-    return kwg_variable_for(l, KWG_ROLE_FAULT, variable, 0, KW_I32, "fault");
+    static const char *const names[] = {"faulty", "fault", "subscript"};
+    const kw_type types[] = {KWG_BOOL, KW_I32, KW_I64};
+    return kwg_variable_for(l, KWG_ROLE_FAULT, variable, which, types[which], names[which]);
 }
 
 void kwg_variables_restart(kwg_lowerer *l)
@@ -84,6 +88,22 @@ static void append_write(kwg_lowerer *l, int variable, kwg_value value, kwg_valu
     described->last_write = kwg_body_append(l->body, write);
 }
 
+/* Code and subscript mean nothing in a sound lane, so they are rarely written. */
+static void write_fault(kwg_lowerer *l, int variable, kwg_value packed, kwg_value mask)
+{
+    kwg_body *body = l->body;
+    const kwg_fault fault = kwg_fault_of(l, packed);
+    const kwg_value lanes = packed ? fault.lanes : kwg_make_constant(l, KWG_BOOL, false);
+    append_write(l, fault_variable(l, variable, FAULT_LANES), lanes, mask);
+    if (packed <= 0 || mask < 0)
+        return;
+    body->region = kwg_body_append(body, (kwg_instruction){.op = KWG_IF, .operand = {lanes}});
+    append_write(l, fault_variable(l, variable, FAULT_CODE), fault.code, mask);
+    if (fault.subscript)
+        append_write(l, fault_variable(l, variable, FAULT_SUBSCRIPT), fault.subscript, mask);
+    kwg_body_close_region(body);
+}
+
 void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
 {
     kwg_variable_state *state = state_of(l, variable);
@@ -93,6 +113,10 @@ void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
         state->faulty = true;
         l->again |= state->was_read || state->declared;
     }
+    if (!state->has_total && value.value > 0 && l->body->code.at[value.value].has_total) {
+        state->has_total = true;
+        l->again |= state->was_read;
+    }
     /* Lanes that were inactive at the declaration never look at the variable. */
     const kwg_value mask = l->predicate == state->declared_under ? 0 : l->predicate;
     const bool faulty = state->faulty;
@@ -100,10 +124,8 @@ void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
     state->version = ++l->clock;
     *KWG_PUSH(l->arena, l->write_log) = variable;
     append_write(l, variable, value.value, mask);
-    if (faulty) {
-        const kwg_value fault = value.fault ? value.fault : kwg_make_constant(l, KW_I32, 0);
-        append_write(l, fault_variable(l, variable), fault, mask);
-    }
+    if (faulty)
+        write_fault(l, variable, value.fault, mask);
 }
 
 void kwg_declare(kwg_lowerer *l, int variable, kwg_result value)
@@ -125,6 +147,7 @@ static kwg_value append_read(kwg_lowerer *l, int variable, uint64_t version)
                                       .type = (uint8_t)described->type,
                                       .object = variable,
                                       .bits = version,
+                                      .has_total = state_of(l, variable)->has_total,
                                       .level = KWG_AT_POINT,
                                       .variation = described->varying ? KWG_VARYING : KWG_UNIFORM});
 }
@@ -137,7 +160,11 @@ kwg_result kwg_read(kwg_lowerer *l, int variable)
     if (state.known.value)
         return state.known;
     kwg_result result = {append_read(l, variable, state.version), 0};
-    if (state.faulty)
-        result.fault = append_read(l, fault_variable(l, variable), state.version);
+    if (!state.faulty)
+        return result;
+    kwg_value read[3];
+    for (int which = FAULT_LANES; which <= FAULT_SUBSCRIPT; which++)
+        read[which] = append_read(l, fault_variable(l, variable, which), state.version);
+    result.fault = kwg_make_fault(l, (kwg_fault){read[0], read[1], read[2]});
     return result;
 }

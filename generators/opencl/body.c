@@ -99,8 +99,13 @@ static const char *function_call(kwg_writer *w, kwg_value value)
     const char *name = kwg_object_name(w, in->object);
     kwg_text text = {.arena = w->arena};
     kwg_print(&text, "(%s)(", kwg_vector_type(in->type, lanes));
-    for (int lane = 0; lane < lanes; lane++)
-        kwg_print(&text, "%s%s(%s)", lane ? ", " : "", name, arguments(w, in->operand[0], lane));
+    for (int lane = 0; lane < lanes; lane++) {
+        const char *call = kwg_format(w->arena, "%s(%s)", name, arguments(w, in->operand[0], lane));
+        if (in->predicate)
+            call = kwg_format(w->arena, "(%s)(%s ? %s : 0)", kwg_opencl_type(in->type),
+                              kwg_one_lane(w, in->predicate, lane), call);
+        kwg_print(&text, "%s%s", lane ? ", " : "", call);
+    }
     kwg_print(&text, ")");
     return text.chars;
 }
@@ -181,12 +186,12 @@ static void emit_publication(kwg_writer *w, const kwg_instruction *in)
 static void emit_report(kwg_writer *w, const kwg_instruction *in)
 {
     const char *code = kwg_all_lanes(w, in->operand[0]);
-    if (in->predicate)
-        code = kwg_blend(w, in->predicate, KW_I32, code,
-                         kwg_format(w->arena, "(%s)(0)", kwg_vector_type(KW_I32, w->lanes)));
     const char *plan = kwg_word(w, &w->plan->fault_id, "fault_id");
-    kwg_line(w->out, "%s(%s + %d, %s, %s);", kwg_use(w, "report", KW_I32), kwg_cells(w),
-             KWG_FAULT_SLOT, plan, code);
+    const char *subscript =
+        in->operand[1] ? kwg_all_lanes(w, in->operand[1])
+                       : kwg_format(w->arena, "(%s)(0)", kwg_vector_type(KW_I64, w->lanes));
+    kwg_line(w->out, "%s(%s + %d, %s, %s, %s, %s);", kwg_use(w, "report", KW_I32), kwg_cells(w),
+             KWG_FAULT_SLOT, plan, kwg_all_lanes(w, in->predicate), code, subscript);
     w->call->may_fault = true;
 }
 
@@ -212,7 +217,10 @@ static void emit_barrier(kwg_writer *w, const kwg_instruction *in)
 
 static void emit_control(kwg_writer *w, const kwg_instruction *in)
 {
-    if (in->op == KWG_IF)
+    if (in->op == KWG_IF && in->cold && kwg_lanes_of(w, in->operand[0]) > 1)
+        kwg_open(w->out, "if (%s(%s))", kwg_use(w, "rarely", KW_I32),
+                 kwg_first_lane(w, in->operand[0]));
+    else if (in->op == KWG_IF)
         kwg_open(w->out, "if (%s)", kwg_any_lane(w, in->operand[0]));
     else if (in->op == KWG_LOOP)
         kwg_open(w->out, "for (;;)");

@@ -5,10 +5,6 @@
 #include "analysis/footprint.h"
 
 enum {
-    KWG_FAULT_SLOT = 0,  /* two 32-bit words: the first plan to fault, and its fault code */
-    KWG_TICKET_SLOT = 1, /* counts the work-items of a launch that are done */
-    KWG_FIRST_SCALAR_SLOT = 2,
-
     /* The order of a reduction. Changing any of these changes results. */
     KWG_BLOCK_POINTS = 4096,
     KWG_BLOCK_SLOTS = 16,

@@ -1,7 +1,7 @@
 #include "context/slots.h"
 
 #include "base/error.h"
-#include "plan/plan.h"
+#include "ir/unit.h"
 
 #include <stdlib.h>
 

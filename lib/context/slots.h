@@ -1,4 +1,4 @@
-/* The 64-bit values through which kernels leave results: KWG_FAULT_SLOT, KWG_TICKET_SLOT, and one
+/* The 64-bit values through which kernels leave results: those that ir/unit.h names, and one
  * for each scalar. */
 #ifndef KWI_SLOTS_H
 #define KWI_SLOTS_H

@@ -157,7 +157,9 @@ kw_status kwi_build(kwi_compiled *compiled)
     if (context->device.context && compiled->plan.calls.count &&
         ((!compiled->program && kwi_program_get(&context->device, compiled->plan.source,
                                                 context->flush_denormals, &compiled->program)) ||
-         (!compiled->plan.fault_id && kwi_faults_add(context, &compiled->plan)) ||
+         (!compiled->plan.fault_id &&
+          kwi_faults_add(context, &compiled->unit, compiled->plan.faults.list.at,
+                         compiled->plan.faults.list.count, &compiled->plan.fault_id)) ||
          ensure_buffers(compiled) || make_launchers(compiled)))
         return kwi_last_status();
     compiled->built = true;

@@ -4,6 +4,7 @@
 
 #include "context/context.h"
 #include "data/array.h"
+#include "plan/plan.h"
 #include "run/executable.h"
 
 /* An revision as it was when the plan was made. */

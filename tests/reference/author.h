@@ -49,6 +49,9 @@ const ref_node *ref_bits_of(ref_author *author, const ref_node *node);
 /* `node`, with -0 made +0: the sign of a least or greatest zero is not defined. */
 const ref_node *ref_unsigned_zero(ref_author *author, const ref_node *node);
 
+/* True in the runs that pick this place to go wrong. */
+const ref_node *ref_new_site(ref_program *program);
+
 /* Accesses. */
 void ref_choose_own_cells(ref_author *author);
 const ref_node *ref_output_cell(ref_author *author, int output);

@@ -10,8 +10,7 @@ static const ref_node *extent(ref_program *p, int array, int axis)
     return ref_make(p, (ref_node){.kind = EXTENT, .type = KW_I64, .id = array, .axis = axis});
 }
 
-/* True in the runs that pick this access to go out of bounds. */
-static const ref_node *new_site(ref_program *p)
+const ref_node *ref_new_site(ref_program *p)
 {
     return ref_op2(p, OP_EQ, ref_scalar(p, WILD), ref_whole(p, p->site_count++));
 }
@@ -22,7 +21,7 @@ static const ref_node *may_stray(ref_author *a, const ref_node *index)
     if (a->kernel->unchecked || ref_chance(a->dice, 30))
         return index;
     return ref_op2(p, OP_ADD, index,
-                   ref_op3(p, OP_SELECT, new_site(p), ref_scalar(p, STRAY), ref_whole(p, 0)));
+                   ref_op3(p, OP_SELECT, ref_new_site(p), ref_scalar(p, STRAY), ref_whole(p, 0)));
 }
 
 static const ref_node *index_below(ref_author *a, const ref_node *limit, int depth)
@@ -146,7 +145,7 @@ const ref_node *ref_risky_read(ref_author *a, int array, const ref_node **guard)
         cell.operand[axis] = index;
     }
     if (!a->kernel->unchecked)
-        *guard = ref_op2(p, OP_OR, *guard, new_site(p));
+        *guard = ref_op2(p, OP_OR, *guard, ref_new_site(p));
     return with_component(a, cell);
 }
 

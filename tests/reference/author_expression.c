@@ -146,10 +146,24 @@ static const ref_node *partner(ref_author *a, const ref_node *first, int depth)
     return operand(a, first->type, depth);
 }
 
+/* A divisor that is mostly kept from 0, since one report hides any other. */
+static const ref_node *divisor(ref_author *a, const ref_node *node)
+{
+    ref_program *p = a->program;
+    if (node->kind == LITERAL)
+        return ref_truth(node->literal) ? node : ref_whole(p, 3);
+    const ref_node *kept = ref_op2(p, OP_OR, node, ref_new_site(p));
+    return ref_op3(p, OP_SELECT, kept, node, ref_whole(p, 1));
+}
+
 static const ref_node *binary(ref_author *a, ref_op op, const ref_node *x, int depth)
 {
     const ref_node *y = partner(a, x, depth);
-    return ref_chance(a->dice, 50) ? ref_op2(a->program, op, x, y) : ref_op2(a->program, op, y, x);
+    const bool swapped = !ref_chance(a->dice, 50);
+    const ref_node *left = swapped ? y : x, *right = swapped ? x : y;
+    if (ref_divides(op) && !ref_is_float(x->type) && !ref_is_float(y->type))
+        right = divisor(a, right);
+    return ref_op2(a->program, op, left, right);
 }
 
 static const ref_node *as_float(ref_author *a, const ref_node *node)

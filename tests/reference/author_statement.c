@@ -287,12 +287,19 @@ static ref_statement *write_block(ref_author *a, int length, int nesting)
     return first;
 }
 
-/* Keeps a sum or product from drowning in one NaN, infinity or zero, most of the time. */
+/* Keeps a sum or product from overflowing, or drowning in one NaN, infinity or zero, most of the
+ * time. */
 static const ref_node *reducible(ref_author *a, ref_op op, const ref_node *x)
 {
     ref_program *p = a->program;
-    if (!ref_is_float(x->type))
+    if (!ref_is_float(x->type) && ref_chance(a->dice, 25))
         return op == OP_MUL ? ref_op2(p, OP_BIT_OR, x, ref_whole(p, 1)) : x;
+    if (!ref_is_float(x->type)) {
+        const ref_node *rest = ref_op2(p, OP_MOD, x, ref_whole(p, 61));
+        return op != OP_MUL
+                   ? rest
+                   : ref_op2(p, OP_ADD, ref_op2(p, OP_LT, rest, ref_whole(p, 9)), ref_whole(p, 1));
+    }
     if (ref_chance(a->dice, 85))
         x = ref_op3(p, OP_SELECT, ref_op1(p, OP_ISFINITE, x), x, ref_whole(p, 1));
     if (op != OP_MUL)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A value, and the set of arrays whose bad reads went into it. */
+/* A value, and the set of faults that went into it. */
 typedef struct traced {
     ref_value value;
     uint64_t faults;
@@ -129,6 +129,11 @@ static traced choose(machine *m, const ref_node *node)
     return result;
 }
 
+static uint64_t fault_if(const machine *m, bool happened, int fault)
+{
+    return (uint64_t)(happened && !m->kernel->unchecked) << fault;
+}
+
 static traced operate(machine *m, const ref_node *node)
 {
     if (node->op == OP_SELECT || node->op == OP_AND || node->op == OP_OR)
@@ -140,7 +145,15 @@ static traced operate(machine *m, const ref_node *node)
         operands[n] = operand.value;
         faults |= operand.faults;
     }
-    return (traced){ref_apply(node->op, operands), faults};
+    const ref_value result = ref_apply(node->op, operands);
+    if (ref_divides(node->op) && !ref_is_float(result.type))
+        faults |= fault_if(m, !ref_truth(operands[1]), DIVISION_FAULT);
+    if (node->op == OP_SUB && node->type == KW_I64 && node->operand[0]->kind == REDUCTION) {
+        int64_t difference;
+        faults |= fault_if(m, __builtin_sub_overflow(operands[0].i, operands[1].i, &difference),
+                           OVERFLOW_FAULT);
+    }
+    return (traced){result, faults};
 }
 
 static traced transform(machine *m, const ref_node *node)
@@ -172,7 +185,9 @@ static traced evaluate(machine *m, const ref_node *node)
     case OPERATION:
         return operate(m, node);
     case REDUCTION:
-        return (traced){.value = ref_reduction_result(&m->reductions[node->id])};
+        return (traced){
+            ref_reduction_result(&m->reductions[node->id]),
+            fault_if(m, ref_reduction_overflowed(&m->reductions[node->id]), OVERFLOW_FAULT)};
     default:
         return transform(m, node);
     }
@@ -314,6 +329,25 @@ static int64_t visit(machine *m, const int64_t begin[3], const int64_t end[3], b
     return visited;
 }
 
+/* An unsigned difference is taken to be a signed one that has wrapped. */
+static bool fits(ref_type type, ref_value total, bool is_difference)
+{
+    if (ref_is_float(type) || ref_is_float(total.type))
+        return true;
+    const ref_value kept = ref_convert(type, total);
+    const bool changes_sign = total.i < 0 && ref_is_signed(type) != ref_is_signed(total.type);
+    return kept.u == total.u && (!changes_sign || (is_difference && ref_is_signed(type)));
+}
+
+static void assign_total(machine *m, const ref_statement *statement)
+{
+    const ref_node *scalar = statement->target[0];
+    const ref_value total = consume(m, statement->value[0]);
+    const bool is_difference = statement->value[0] != statement->value[1];
+    m->state->must_report |= fault_if(m, !fits(scalar->type, total, is_difference), OVERFLOW_FAULT);
+    m->state->scalars[scalar->id] = ref_convert(scalar->type, total);
+}
+
 void ref_interpret_kernel(ref_state *state, const ref_kernel *kernel, const int64_t begin[3],
                           const int64_t end[3])
 {
@@ -334,7 +368,6 @@ void ref_interpret_kernel(ref_state *state, const ref_kernel *kernel, const int6
     visit(m, begin, end, true);
     for (const ref_statement *s = kernel->body; s; s = s->next)
         if (s->kind == REDUCE)
-            state->scalars[s->target[0]->id] =
-                ref_convert(s->target[0]->type, consume(m, s->value[0]));
+            assign_total(m, s);
     free(m);
 }

@@ -44,6 +44,11 @@ typedef struct ref_operator {
 
 extern const ref_operator REF_OPERATORS[OP_COUNT];
 
+static inline bool ref_divides(ref_op op)
+{
+    return op == OP_DIV || op == OP_REM || op == OP_MOD || op == OP_FLOORDIV;
+}
+
 ref_type ref_result_type(ref_op op, const ref_type *operands);
 
 /* For all but the inexact operators, and the three that skip an operand: select, and, or. */

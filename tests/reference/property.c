@@ -69,6 +69,10 @@ static void choose_run(trial *t, const ref_state *state, ref_dice *dice)
 
 static bool names_one_of(const char *report, uint64_t faults)
 {
+    if (strstr(report, "by zero"))
+        return faults >> DIVISION_FAULT & 1;
+    if (strstr(report, "overflowed"))
+        return faults >> OVERFLOW_FAULT & 1;
     bool named = faults >> LOCAL_FAULT & 1;
     for (int n = 0; n < MAX_ARRAYS; n++) {
         char name[16];
@@ -92,7 +96,7 @@ static verdict judge(trial *t, const ref_state *expected, const ref_instance *go
         return WRONG_VALUE;
     const bool repeated = got->reports > 1 && t->program->step_count == 1;
     if (repeated || (expected->must_report && !got->reports)) {
-        snprintf(t->message, sizeof t->message, "%d reports of the arrays in the set %#llx",
+        snprintf(t->message, sizeof t->message, "%d reports of the faults in the set %#llx",
                  got->reports, (unsigned long long)expected->must_report);
         return WRONG_REPORT;
     }

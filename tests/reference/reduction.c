@@ -20,6 +20,7 @@ void ref_reduction_start(ref_reduction *reduction, ref_op op, ref_type type)
 {
     reduction->op = op;
     reduction->block = 0;
+    reduction->exact = op == OP_MUL;
     if (op == OP_MIN || op == OP_MAX)
         reduction->identity = op == OP_MIN ? ref_highest(type) : ref_lowest(type);
     else
@@ -52,6 +53,27 @@ static int64_t block_of(const int64_t count[3], const int64_t place[3])
     return (place[2] * bands + place[1] / rows) * pieces + place[0] / BLOCK_POINTS;
 }
 
+static ref_wide widened(ref_value value)
+{
+    return ref_is_signed(value.type) ? (ref_wide)value.i : (ref_wide)value.u;
+}
+
+static void take_exactly(ref_reduction *reduction, ref_wide term)
+{
+    if (reduction->op == OP_ADD)
+        reduction->exact += term;
+    else if (reduction->op == OP_MUL &&
+             __builtin_mul_overflow(reduction->exact, term, &reduction->exact))
+        reduction->exact = (ref_wide)1 << 64;
+}
+
+bool ref_reduction_overflowed(const ref_reduction *reduction)
+{
+    const ref_type type = reduction->identity.type;
+    return !ref_is_float(type) && (reduction->exact < widened(ref_lowest(type)) ||
+                                   reduction->exact > widened(ref_highest(type)));
+}
+
 void ref_reduction_take(ref_reduction *reduction, const int64_t count[3], const int64_t place[3],
                         ref_value value)
 {
@@ -59,6 +81,8 @@ void ref_reduction_take(ref_reduction *reduction, const int64_t count[3], const 
     if (block != reduction->block)
         close_block(reduction);
     reduction->block = block;
+    if (!ref_is_float(reduction->identity.type))
+        take_exactly(reduction, widened(ref_convert(reduction->identity.type, value)));
     ref_value *slot = &reduction->points[place[0] % POINT_SLOTS];
     *slot = ref_apply2(reduction->op, *slot, ref_convert(reduction->identity.type, value));
 }

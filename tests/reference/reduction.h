@@ -7,10 +7,13 @@
 
 enum { BLOCK_POINTS = 4096, POINT_SLOTS = 16, BLOCK_SLOTS = 256 };
 
+__extension__ typedef __int128 ref_wide;
+
 typedef struct ref_reduction {
     ref_op op;
     ref_value identity;
-    int64_t block; /* the one that is being filled */
+    ref_wide exact; /* an integer sum or product; the latter stops growing past 64 bits */
+    int64_t block;  /* the one that is being filled */
     ref_value points[POINT_SLOTS], blocks[BLOCK_SLOTS];
 } ref_reduction;
 
@@ -23,5 +26,6 @@ void ref_reduction_start(ref_reduction *reduction, ref_op op, ref_type type);
 void ref_reduction_take(ref_reduction *reduction, const int64_t count[3], const int64_t place[3],
                         ref_value value);
 ref_value ref_reduction_result(ref_reduction *reduction);
+bool ref_reduction_overflowed(const ref_reduction *reduction);
 
 #endif

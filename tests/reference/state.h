@@ -5,8 +5,9 @@
 #include "dice.h"
 #include "program.h"
 
-/* The bit of a set of faults that stands for every private array and table. */
-enum { LOCAL_FAULT = MAX_ARRAYS };
+/* The bits of a set of faults that follow those of the arrays. The first stands for every private
+ * array and table. */
+enum { LOCAL_FAULT = MAX_ARRAYS, DIVISION_FAULT, OVERFLOW_FAULT };
 
 typedef struct ref_state {
     const ref_program *program;
@@ -14,7 +15,7 @@ typedef struct ref_state {
     kw_shape shapes[MAX_ARRAYS];
     void *cells[MAX_ARRAYS]; /* dense, with the halo; NULL for a view */
     ref_value scalars[MAX_SCALARS];
-    /* Sets of arrays that the latest run accessed out of bounds. The manual leaves open whether a
+    /* Sets of the faults of the latest run. The manual leaves open whether a
      * bad value is reported that only reaches a variable, or the condition of an unused select. */
     uint64_t must_report, may_report;
 } ref_state;

@@ -167,24 +167,26 @@ read beside atomics for a race, so elsewhere than on PoCL the first guess is zer
     } while (seen != expected); }
 
 ##
-The first fault since the host last looked stays in the cell: its plan, then its code.
+The first fault since the host last looked stays in two slots: its plan and code, and its subscript.
 
 ## record_fault
-$C void @(__global long *cell, long plan, $T code)
+$C void @(__global long *slots, long plan, $T m, $T code, long$N subscript)
 {
-    const @lanes codes = {code};
-    int greatest = 0;
-    for (int lane = 0; lane < $L; lane++)
-        greatest = max(greatest, codes.at[lane]);
-    volatile __global uint *const words = (volatile __global uint *)cell;
-    if (atomic_cmpxchg(words, 0, (uint)plan) == 0)
-        words[1] = greatest;
+    const @lanes faulty = {m}, codes = {code};
+    const @lanes:i64 subscripts = {subscript};
+    int lane = 0;
+    while (!faulty.at[lane])
+        lane++;
+    volatile __global uint *const words = (volatile __global uint *)slots;
+    if (atomic_cmpxchg(words, 0, (uint)plan) == 0) {
+        words[1] = codes.at[lane];
+        slots[1] = subscripts.at[lane];
+    }
 }
 
 ## report
-$S void @(__global long *cell, long plan, $T code)
+$S void @(__global long *slots, long plan, $T m, $T code, long$N subscript)
 {
-    if (@rarely(code != 0))
-        @record_fault(cell, plan, code);
+    if (@rarely(m))
+        @record_fault(slots, plan, m, code, subscript);
 }
-
