@@ -233,6 +233,8 @@ static const char *plain_pattern(const kwg_writer *w, const kwg_instruction *in)
     const kwg_instruction *right = kwg_at(w, in->operand[1]);
     if (kwg_is_float(in->type))
         return NULL;
+    if (in->op == KWG_NOT && in->variation == KWG_VARYING && w->lanes > 1)
+        return "~$a";
     if (in->affine.unknown == KWG_EXACT && kwg_operators[in->op].wraps)
         return kwg_operators[in->op].integer;
     if (right->op != KWG_CONSTANT || (int64_t)right->bits <= 0)
