@@ -201,17 +201,29 @@ START_TEST(a_wrap_starts_at_the_halo_and_is_always_current)
 }
 END_TEST
 
-START_TEST(a_wrap_swaps_with_an_owned_array_or_says_why_not)
+START_TEST(a_wrap_swaps_with_an_owned_array)
 {
     int32_t host[] = {9, 1, 2, 9, 9, 3, 4, 9};
     const kw_shape shape = kw_axis_halo(kw_2d(2, 2), 0, 1);
     kw_array *wrap = kw_array_wrap(ctx, "wrap", KW_I32, shape, host);
     kw_array *owned = ramp("owned", KW_I32, shape);
-    const bool swapped = kw_array_swap(wrap, owned) == KW_OK;
-    if (!swapped)
-        ASSERT_ERROR_HAS("owned");
-    ASSERT_PADDED(swapped ? owned : wrap, 9, 1, 2, 9, 9, 3, 4, 9);
-    ASSERT_EACH_PADDED(swapped ? wrap : owned, i + 100 * j);
+    ASSERT_OK(kw_array_swap(wrap, owned));
+    ASSERT_PADDED(owned, 9, 1, 2, 9, 9, 3, 4, 9);
+    ASSERT_EACH_PADDED(wrap, i + 100 * j);
+}
+END_TEST
+
+START_TEST(host_data_may_overlap_the_array)
+{
+    float host[36];
+    for (int n = 0; n < 36; n++)
+        host[n] = (float)n;
+    kw_array *u = kw_array_wrap(ctx, "u", KW_F32, kw_halo(kw_2d(4, 4), 1), host);
+    ASSERT_OK(kw_array_write(u, host, 16 * sizeof *host));
+    ASSERT_EACH(u, i + 4 * j);
+    ASSERT_OK(kw_array_read(u, host + 14, 16 * sizeof *host));
+    for (int n = 0; n < 16; n++)
+        ck_assert_float_eq(host[14 + n], (float)n);
 }
 END_TEST
 
@@ -316,7 +328,8 @@ Suite *kw_test_suite(void)
 
     TCase *wraps = tagged_case(suite, "wraps", "quick oclgrind");
     tcase_add_test(wraps, a_wrap_starts_at_the_halo_and_is_always_current);
-    tcase_add_test(wraps, a_wrap_swaps_with_an_owned_array_or_says_why_not);
+    tcase_add_test(wraps, a_wrap_swaps_with_an_owned_array);
+    tcase_add_test(wraps, host_data_may_overlap_the_array);
     tcase_add_test(wraps, members_of_structs_are_arrays);
     tcase_add_test(wraps, a_wrap_needs_memory_that_fits_its_type);
     return suite;

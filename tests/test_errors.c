@@ -85,7 +85,7 @@ START_TEST(null_is_accepted_everywhere_and_keeps_the_first_message)
     };
     for (int n = 0; n < COUNT_OF(statuses); n++)
         ck_assert_msg(statuses[n] != KW_OK, "call %d", n);
-    ck_assert_str_eq(kw_error(), "the first cause");
+    ASSERT_ERROR_HAS("is NULL; this failed earlier: the first cause");
 }
 END_TEST
 
@@ -148,7 +148,7 @@ START_TEST(what_is_made_from_null_is_null_or_poison)
     kw_sequence_free(NULL);
     kw_function_free(NULL);
     kw_index_list_free(NULL);
-    ck_assert_str_eq(kw_error(), "the first cause");
+    ASSERT_ERROR_HAS("is NULL; this failed earlier: the first cause");
 }
 END_TEST
 
@@ -161,6 +161,52 @@ START_TEST(a_failed_constructor_is_what_setup_reports)
     kw_error_set(KW_ERROR_STATE, "something else");
     ck_assert_int_ne(kw_kernel_setup(kernel), KW_OK);
     ASSERT_ERROR_HAS("-7");
+}
+END_TEST
+
+START_TEST(null_reports_only_a_constructor_of_its_kind)
+{
+    kw_kernel_width(kw_kernel_new(ctx, NULL), 13);
+    ck_assert_int_eq(kw_kernel_compute(NULL), KW_ERROR_ARGUMENT);
+    ck_assert_str_eq(kw_error(), "the kernel is NULL");
+
+    kw_array *missing = kw_array_new(ctx, "pressure", KW_F32, kw_1d(-7));
+    ck_assert_int_eq(kw_scalar_set(NULL, 1), KW_ERROR_ARGUMENT);
+    ck_assert_str_eq(kw_error(), "the scalar is NULL");
+    ASSERT_FAILS(kw_array_fill(missing, 1), KW_ERROR_SHAPE,
+                 "the array is NULL; this failed earlier: cannot make 'pressure'");
+    kw_merger *merger = kw_merger_new(kw_array_context(missing), NULL);
+    ASSERT_FAILS(kw_merger_setup(merger), KW_ERROR_SHAPE,
+                 "the merger is NULL; this failed earlier: cannot make 'pressure'");
+}
+END_TEST
+
+START_TEST(a_formula_names_why_its_object_could_not_be_made)
+{
+    zeros("u", KW_F32, kw_1d(4));
+    kw_array_new(ctx, "huge", KW_F32, kw_2d(1 << 20, 1 << 20));
+    kw_scalar_new(ctx, "s", (kw_type)99);
+    kw_array_component(kw_array_new(ctx, NULL, KW_F32, kw_1d(-7)), "view", 0);
+    ASSERT_FAILS(kw_kernel_formula(kw_kernel_new(ctx, NULL), "huge = u"), KW_ERROR_LIMIT,
+                 "too large");
+    ASSERT_FAILS(kw_kernel_formula(kw_kernel_new(ctx, NULL), "u = s"), KW_ERROR_ARGUMENT,
+                 "cannot make 's'");
+    ASSERT_FAILS(kw_kernel_formula(kw_kernel_new(ctx, NULL), "u = view"), KW_ERROR_SHAPE, "-7");
+
+    kw_array *smaller = zeros("huge", KW_F32, kw_1d(4));
+    ASSERT_ACCEPTED("huge = u");
+    kw_array_free(smaller);
+    ASSERT_FAILS(kw_kernel_formula(kw_kernel_new(ctx, NULL), "u = huge"), KW_ERROR_EXPRESSION,
+                 "unknown name");
+}
+END_TEST
+
+START_TEST(the_version_is_the_same_in_numbers_and_in_text)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%d.%d.%d", KW_VERSION_NUMBER / 10000,
+             KW_VERSION_NUMBER / 100 % 100, KW_VERSION_NUMBER % 100);
+    ck_assert_str_eq(kw_version(), text);
 }
 END_TEST
 
@@ -268,6 +314,9 @@ Suite *kw_test_suite(void)
     tcase_add_test(tests, null_is_accepted_everywhere_and_keeps_the_first_message);
     tcase_add_test(tests, what_is_made_from_null_is_null_or_poison);
     tcase_add_test(tests, a_failed_constructor_is_what_setup_reports);
+    tcase_add_test(tests, null_reports_only_a_constructor_of_its_kind);
+    tcase_add_test(tests, a_formula_names_why_its_object_could_not_be_made);
+    tcase_add_test(tests, the_version_is_the_same_in_numbers_and_in_text);
     tcase_add_test(tests, a_mistake_sticks_to_its_kernel_until_it_is_cleared);
     tcase_add_test(tests, clearing_forgets_options_domain_and_bindings);
     tcase_add_test(tests, poison_carries_its_cause);

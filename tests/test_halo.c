@@ -50,7 +50,9 @@ static kw_array *numbered_array(kw_shape shape)
 static int64_t source_of(kw_boundary rule, int64_t at, int64_t extent)
 {
     if (rule == KW_PERIODIC)
-        return (at + extent) % extent;
+        return at < 0 ? at + extent : at - extent;
+    if (rule == KW_MIRROR_NODE && extent == 1)
+        return 0;
     const int64_t depth = at < 0 ? -at : at - extent + 1;
     const int64_t inward = rule == KW_COPY ? 0 : rule == KW_MIRROR_CELL ? depth - 1 : depth;
     return at < 0 ? inward : extent - 1 - inward;
@@ -67,8 +69,8 @@ static int32_t expected_value(kw_shape shape, unsigned faces, kw_boundary rule, 
             continue;
         if (rule == KW_CONSTANT)
             return value;
-        at[axis] = source_of(rule, at[axis], shape.extent[axis]);
-        factor *= value;
+        for (; at[axis] < 0 || at[axis] >= shape.extent[axis]; factor *= value)
+            at[axis] = source_of(rule, at[axis], shape.extent[axis]);
     }
     return factor * first_value(at, component);
 }
@@ -110,6 +112,14 @@ START_TEST(a_rule_fills_edges_and_corners_in_3d)
     static const int32_t values[] = {WALL, -1, 3, 1, -1};
     fill_and_check(kw_axis_halo(kw_axis_halo(kw_halo(kw_3d(11, 4, 5), 1), 1, 3), 2, 2), _i,
                    values[_i]);
+}
+END_TEST
+
+START_TEST(a_halo_may_be_wider_than_its_axis)
+{
+    static const kw_boundary rules[] = {KW_PERIODIC, KW_MIRROR_CELL, KW_MIRROR_NODE};
+    static const int32_t values[] = {-2, -1, 2};
+    fill_and_check(kw_axis_halo(kw_halo(kw_2d(3, 1), 2), 0, 10), rules[_i], values[_i]);
 }
 END_TEST
 
@@ -160,8 +170,9 @@ START_TEST(a_face_that_cannot_be_filled_is_refused)
     ASSERT_ERROR_HAS("'u' has no halo along i");
     ck_assert_ptr_null(kw_halo_kernel(u, KW_K_HIGH, KW_COPY, 1));
     ASSERT_ERROR_HAS("no halo along k");
-    ck_assert_ptr_null(kw_halo_kernel(u, KW_J_LOW, KW_MIRROR_NODE, 1));
-    ASSERT_ERROR_HAS("needs an extent of at least 3, but 'u' has 2 along j");
+    kw_array *empty = kw_array_new(ctx, "empty", KW_F32, kw_halo(kw_1d(0), 1));
+    ck_assert_ptr_null(kw_halo_kernel(empty, KW_I_LOW, KW_PERIODIC, 1));
+    ASSERT_ERROR_HAS("'empty' has none along i");
     ck_assert_ptr_null(kw_halo_kernel(u, 6, KW_COPY, 1));
     ASSERT_ERROR_HAS("not a kw_face");
     ck_assert_ptr_null(kw_halo_kernel(u, KW_J_LOW, 5, 1));
@@ -179,6 +190,7 @@ Suite *kw_test_suite(void)
     TCase *rules = device_case(suite, "rules");
     tcase_add_loop_test(rules, a_rule_fills_faces_and_corners_in_2d, 0, KW_MIRROR_NODE + 1);
     tcase_add_loop_test(rules, a_rule_fills_edges_and_corners_in_3d, 0, KW_MIRROR_NODE + 1);
+    tcase_add_loop_test(rules, a_halo_may_be_wider_than_its_axis, 0, 3);
     tcase_add_test(rules, axes_without_a_halo_are_left_out);
     TCase *components = device_case(suite, "components");
     tcase_set_tags(components, "quick oclgrind");

@@ -38,6 +38,12 @@ START_TEST(floats_round_and_keep_special_values)
     /* By way of a double this would be a tie, and round down. */
     ASSERT_OK(kw_scalar_set_i64(s, (INT64_C(1) << 60) + (INT64_C(1) << 36) + 1));
     ASSERT_VALUE(s, 0x1.000002p60);
+
+    /* The first rounds down to the largest float, and the second up to infinity. */
+    ASSERT_OK(kw_scalar_set(s, 0x1.fffffefp127));
+    ASSERT_FAILS(kw_scalar_set(s, 0x1.ffffffp127), KW_ERROR_ARGUMENT, "its type is f32");
+    ASSERT_FAILS(kw_array_fill(zeros("u", KW_F32, kw_1d(1)), -1e39), KW_ERROR_ARGUMENT, "'u'");
+    ASSERT_VALUE(s, 0x1.fffffep127);
 }
 END_TEST
 

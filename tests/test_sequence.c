@@ -210,6 +210,7 @@ START_TEST(other_calls_wait_for_a_started_run_and_closing_stops_it)
     ASSERT_EACH(u, 3000);
     ASSERT_OK(kw_sequence_await(sequence, 0));
     ASSERT_OK(kw_sequence_start(sequence, INT64_MAX));
+    ASSERT_OK(kw_sequence_start(sequence, INT64_MAX));
 }
 END_TEST
 
@@ -220,6 +221,88 @@ START_TEST(the_error_of_a_started_run_reaches_the_waiting_thread)
     ASSERT_OK(kw_sequence_call(sequence, steer, &ending));
     ASSERT_OK(kw_sequence_start(sequence, 100));
     ASSERT_FAILS(kw_sequence_await(sequence, -1), KW_ERROR_LIMIT, "it diverged");
+}
+END_TEST
+
+START_TEST(a_started_run_fails_the_next_call_that_waits)
+{
+    kw_status ending = KW_ERROR_LIMIT;
+    int32_t cells[3] = {0};
+    double value = 0;
+    record_add();
+    ASSERT_OK(kw_sequence_call(sequence, steer, &ending));
+    ASSERT_OK(kw_sequence_start(sequence, 100));
+    kw_kernel_free(formula_kernel("u = 0"));
+    ASSERT_FAILS(_i == 0   ? kw_finish(ctx)
+                 : _i == 1 ? kw_array_read(u, cells, sizeof cells)
+                 : _i == 2 ? kw_scalar_get(s, &value)
+                           : kw_sequence_start(sequence, 1),
+                 KW_ERROR_LIMIT, "the started run of 'steps' failed: it diverged");
+    ASSERT_OK(kw_finish(ctx));
+    ASSERT_FAILS(kw_sequence_await(sequence, 0), KW_ERROR_LIMIT, "it diverged");
+}
+END_TEST
+
+/* A sequence that adds s to u, made before the gate is reached. */
+static kw_sequence *start_beside(gate *g, kw_host_call *then, void *data)
+{
+    sem_init(&g->reached, 0, 0);
+    sem_init(&g->opened, 0, 0);
+    record_add();
+    kw_sequence *second = kw_sequence_new(ctx, "second");
+    ASSERT_OK(kw_sequence_kernel(second, add));
+    ASSERT_OK(kw_sequence_call(sequence, wait_at_gate, g));
+    if (then)
+        ASSERT_OK(kw_sequence_call(sequence, then, data));
+    ASSERT_OK(kw_sequence_start(sequence, 2));
+    sem_wait(&g->reached);
+    return second;
+}
+
+/* The first run stands at the gate meanwhile, so a call that waited would never return. */
+START_TEST(starts_and_values_queue_behind_a_run)
+{
+    gate g;
+    kw_sequence *second = start_beside(&g, NULL, NULL);
+    ASSERT_OK(kw_sequence_start(second, INT64_MAX));
+    ASSERT_OK(kw_sequence_stop(second));
+    ASSERT_OK(kw_scalar_set(s, 7));
+    ASSERT_OK(kw_scalar_set(s, 10));
+    ASSERT_FAILS(kw_scalar_set(s, 0.5), KW_ERROR_ARGUMENT, "0.5");
+    ASSERT_OK(kw_sequence_start(second, 3));
+    ASSERT_OK(kw_scalar_set(s, 100));
+    ASSERT_OK(kw_sequence_start(second, 4));
+    ASSERT_OK(kw_scalar_set(s, 5));
+    ck_assert(kw_sequence_running(second));
+    ck_assert_int_eq(kw_sequence_await(second, 0), KW_TIMEOUT);
+    sem_post(&g.opened);
+    sem_post(&g.opened);
+    ASSERT_OK(kw_sequence_await(second, -1));
+    ASSERT_OK(kw_sequence_await(sequence, 0));
+    ck_assert_int_eq(kw_sequence_completed(second), 4);
+    ASSERT_EACH(u, 432);
+    ASSERT_VALUE(s, 5);
+}
+END_TEST
+
+static kw_status diverge(void *data)
+{
+    (void)data;
+    return kw_error_set(KW_ERROR_LIMIT, "it diverged");
+}
+
+START_TEST(a_failed_run_takes_the_queued_ones_with_it)
+{
+    gate g;
+    kw_sequence *second = start_beside(&g, diverge, NULL);
+    ASSERT_OK(kw_scalar_set(s, 10));
+    ASSERT_OK(kw_sequence_start(second, 3));
+    sem_post(&g.opened);
+    ASSERT_FAILS(kw_sequence_await(second, -1), KW_ERROR_LIMIT, "'steps' failed: it diverged");
+    ASSERT_EACH(u, 1);
+    ASSERT_OK(kw_sequence_start(second, 3));
+    ASSERT_OK(kw_sequence_await(second, -1));
+    ASSERT_EACH(u, 31);
 }
 END_TEST
 
@@ -398,6 +481,9 @@ Suite *kw_test_suite(void)
     tcase_add_test(started, a_stop_ends_the_run_after_a_whole_replay);
     tcase_add_test(started, other_calls_wait_for_a_started_run_and_closing_stops_it);
     tcase_add_test(started, the_error_of_a_started_run_reaches_the_waiting_thread);
+    tcase_add_loop_test(started, a_started_run_fails_the_next_call_that_waits, 0, 4);
+    tcase_add_test(started, starts_and_values_queue_behind_a_run);
+    tcase_add_test(started, a_failed_run_takes_the_queued_ones_with_it);
     tcase_add_test(started, waits_that_could_never_end_are_refused);
     tcase_add_test(device_case(suite, "temporaries"), a_swap_never_drops_a_temporary_silently);
     return suite;

@@ -49,7 +49,7 @@ KW_API kw_shape kw_array_shape(const kw_array *array);
 KW_API kw_type kw_array_type(const kw_array *array);
 KW_API kw_context *kw_array_context(const kw_array *array);
 
-/* Copy the interior; `bytes` must be its exact size. Both wait. */
+/* Copy the interior; `bytes` must be its exact size. Both wait. `host` may overlap the array. */
 KW_API kw_status kw_array_write(kw_array *array, const void *host, size_t bytes);
 KW_API kw_status kw_array_read(kw_array *array, void *host, size_t bytes);
 

@@ -2,7 +2,7 @@
  *
  * The library never prints, aborts or exits. A call that fails returns a non-zero kw_status, NULL
  * or a poison expression, and leaves a message in kw_error(). NULL and poison are accepted by
- * every later call, which fails in turn and keeps the first message.
+ * every later call, which fails in turn and names the first cause.
  *
  * Every object belongs to a context. Its _free function accepts NULL and may be called in any
  * order; kw_close frees what is left. Names are copied, and may be NULL. */
@@ -13,7 +13,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KW_VERSION "1.0.0"
+#define KW_VERSION "1.1.0"
+#define KW_VERSION_MAJOR 1
+#define KW_VERSION_MINOR 1
+#define KW_VERSION_PATCH 0
+
+/* For `#if KW_VERSION_NUMBER >= 10100`, which is true from 1.1.0 on. */
+#define KW_VERSION_NUMBER (10000 * KW_VERSION_MAJOR + 100 * KW_VERSION_MINOR + KW_VERSION_PATCH)
 
 #if defined(__GNUC__)
 #define KW_API __attribute__((visibility("default")))
@@ -47,32 +53,32 @@ typedef struct kw_expr {
 } kw_expr;
 
 typedef enum kw_type {
-    KW_I8,
-    KW_I16,
-    KW_I32,
-    KW_I64,
-    KW_U8,
-    KW_U16,
-    KW_U32,
-    KW_U64,
-    KW_F32,
-    KW_F64
+    KW_I8 = 0,
+    KW_I16 = 1,
+    KW_I32 = 2,
+    KW_I64 = 3,
+    KW_U8 = 4,
+    KW_U16 = 5,
+    KW_U32 = 6,
+    KW_U64 = 7,
+    KW_F32 = 8,
+    KW_F64 = 9
 } kw_type;
 
 typedef enum kw_status {
     KW_OK = 0,
-    KW_ERROR_ARGUMENT,   /* a value that the call does not take */
-    KW_ERROR_EXPRESSION, /* a mistake of syntax, name or type in a formula or builder */
-    KW_ERROR_SHAPE,      /* shapes or sizes that do not agree */
-    KW_ERROR_HAZARD,     /* one point could touch what another writes */
-    KW_ERROR_BOUNDS,     /* an access outside an array, found at setup or while running */
-    KW_ERROR_LIMIT,      /* more than the library or the device can do */
-    KW_ERROR_MEMORY,     /* host or device memory ran out */
-    KW_ERROR_DEVICE,     /* no such device, or its driver failed */
-    KW_ERROR_BUILD,      /* the driver refused the source; the message has its log */
-    KW_ERROR_STATE,      /* a call that is valid, but not now */
-    KW_TIMEOUT,          /* kw_sequence_await: the run goes on */
-    KW_STOP              /* from a host call: end the run, without an error */
+    KW_ERROR_ARGUMENT = 1,   /* a value that the call does not take */
+    KW_ERROR_EXPRESSION = 2, /* a mistake of syntax, name or type in a formula or builder */
+    KW_ERROR_SHAPE = 3,      /* shapes or sizes that do not agree */
+    KW_ERROR_HAZARD = 4,     /* one point could touch what another writes */
+    KW_ERROR_BOUNDS = 5,     /* an access outside an array, found at setup or while running */
+    KW_ERROR_LIMIT = 6,      /* more than the library or the device can do */
+    KW_ERROR_MEMORY = 7,     /* host or device memory ran out */
+    KW_ERROR_DEVICE = 8,     /* no such device, or its driver failed */
+    KW_ERROR_BUILD = 9,      /* the driver refused the source; the message has its log */
+    KW_ERROR_STATE = 10,     /* a call that is valid, but not now */
+    KW_TIMEOUT = 11,         /* kw_sequence_await: the run goes on */
+    KW_STOP = 12             /* from a host call: end the run, without an error */
 } kw_status;
 
 /* The message of the calling thread's last failed call, or "". Valid until its next failure. */

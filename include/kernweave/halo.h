@@ -7,15 +7,24 @@
 
 KW_BEGIN
 
-typedef enum kw_face { KW_I_LOW, KW_I_HIGH, KW_J_LOW, KW_J_HIGH, KW_K_LOW, KW_K_HIGH } kw_face;
+typedef enum kw_face {
+    KW_I_LOW = 0,
+    KW_I_HIGH = 1,
+    KW_J_LOW = 2,
+    KW_J_HIGH = 3,
+    KW_K_LOW = 4,
+    KW_K_HIGH = 5
+} kw_face;
 
-/* What cell -n of a low face gets; high faces are alike. */
+/* What cell -n of a low face gets; high faces are alike. In a halo that is wider than its axis,
+ * that may be a halo cell again, and the same rule and value apply to it. KW_MIRROR_NODE on an axis
+ * of one cell is KW_COPY. */
 typedef enum kw_boundary {
-    KW_CONSTANT,    /* value */
-    KW_PERIODIC,    /* value * u[extent - n] */
-    KW_COPY,        /* value * u[0] */
-    KW_MIRROR_CELL, /* value * u[n - 1]: the wall lies between cells */
-    KW_MIRROR_NODE  /* value * u[n]: the wall lies on cell 0 */
+    KW_CONSTANT = 0,    /* value */
+    KW_PERIODIC = 1,    /* value * u[extent - n] */
+    KW_COPY = 2,        /* value * u[0] */
+    KW_MIRROR_CELL = 3, /* value * u[n - 1]: the wall lies between cells */
+    KW_MIRROR_NODE = 4  /* value * u[n]: the wall lies on cell 0 */
 } kw_boundary;
 
 /* An ordinary kernel that fills one face. `value` is any expression: 1 for a plain copy, -1 for an

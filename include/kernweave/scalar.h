@@ -15,8 +15,10 @@ KW_API void kw_scalar_free(kw_scalar *scalar);
 /* KW_F32 for NULL. */
 KW_API kw_type kw_scalar_type(const kw_scalar *scalar);
 
-/* Never waits. Floats round; a value that the type cannot hold, such as 2.5 or 300 for a KW_U8,
- * is refused. */
+/* These never wait. The value holds for all that is launched or started from now on, so a run that
+ * was started earlier does not see it; to steer a run, set the scalar in one of its host calls.
+ * Floats round. A value that the type cannot hold, such as 2.5 or 300 for a KW_U8, or 1e39 for a
+ * KW_F32, is refused. */
 KW_API kw_status kw_scalar_set(kw_scalar *scalar, double value);
 KW_API kw_status kw_scalar_set_i64(kw_scalar *scalar, int64_t value);
 KW_API kw_status kw_scalar_set_u64(kw_scalar *scalar, uint64_t value);

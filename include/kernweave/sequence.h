@@ -15,7 +15,7 @@ KW_BEGIN
 /* NULL on failure. */
 KW_API kw_sequence *kw_sequence_new(kw_context *context, const char *name);
 
-/* Waits for a started run first. */
+/* Waits for started runs first. */
 KW_API void kw_sequence_free(kw_sequence *sequence);
 
 /* Forgets the steps and the mistake, to record again. Options stay. */
@@ -48,16 +48,21 @@ KW_API kw_status kw_sequence_setup(kw_sequence *sequence);
 /* Replays the steps `times` times, and waits for them. */
 KW_API kw_status kw_sequence_run(kw_sequence *sequence, int64_t times);
 
-/* Runs on a thread of its own, which also makes the host calls. Until the run ends, calls on the
- * context wait for it, except for the four below. */
+/* Runs on a thread of its own, which also makes the host calls. If runs are going already, this one
+ * is queued behind them, and is checked when its turn comes. Until all have ended, calls on the
+ * context wait for them, except for this one, the four below and kw_scalar_set.
+ *
+ * A run that fails takes the queued ones with it. Unless kw_sequence_await has returned its error,
+ * the next call that waits for the device or starts a run does, once. */
 KW_API kw_status kw_sequence_start(kw_sequence *sequence, int64_t times);
 
-/* The started run's status, or KW_TIMEOUT if it is still going after `seconds`. A negative time
- * has no limit. */
+/* The status of the sequence's last started run, or KW_TIMEOUT if that is still going or queued
+ * after `seconds`. A negative time has no limit. */
 KW_API kw_status kw_sequence_await(kw_sequence *sequence, double seconds);
 KW_API bool kw_sequence_running(kw_sequence *sequence);
 
-/* Asks a started run to end after a whole replay, and does not wait. */
+/* Asks the sequence's started run to end after a whole replay, and its queued ones not to begin. It
+ * does not wait. */
 KW_API kw_status kw_sequence_stop(kw_sequence *sequence);
 
 /* Replays of the latest run whose every step was issued, or -1 for NULL. */

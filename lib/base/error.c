@@ -13,9 +13,15 @@ typedef struct kept_error {
     char message[KEPT_SIZE];
 } kept_error;
 
+static const char *const kinds[] = {"context", "array",  "scalar",   "function", "index list",
+                                    "kernel",  "merger", "sequence", NULL};
+
 static _Thread_local struct {
     kw_status status;
     char message[KWI_ERROR_SIZE];
+    size_t cause; /* where it starts in the message */
+    bool foreign; /* it comes from kw_error_set, and so may be that of any kind's constructor */
+    kept_error unmade[KWG_COUNT(kinds)];
     kept_error kept[KEPT_ERRORS];
     unsigned next_kept;
 } last;
@@ -27,7 +33,9 @@ const char *kw_error(void)
 
 kw_status kw_error_set(kw_status status, const char *message)
 {
-    return kwi_fail(status, "%s", message ? message : "");
+    kwi_fail(status, "%s", message ? message : "");
+    last.foreign = status != KW_OK && status != KW_TIMEOUT && status != KW_STOP;
+    return status;
 }
 
 kw_status kwi_fail(kw_status status, const char *format, ...)
@@ -39,6 +47,8 @@ kw_status kwi_fail(kw_status status, const char *format, ...)
     va_end(arguments);
     memcpy(last.message, message, strlen(message) + 1);
     last.status = status;
+    last.cause = 0;
+    last.foreign = false;
     return status;
 }
 
@@ -47,11 +57,50 @@ kw_status kwi_out_of_memory(void)
     return kwi_fail(KW_ERROR_MEMORY, "out of host memory");
 }
 
-kw_status kwi_fail_null(const char *what)
+const char *kwi_error_cause(void)
 {
-    if (last.status == KW_OK || last.status == KW_TIMEOUT || last.status == KW_STOP)
-        return kwi_fail(KW_ERROR_ARGUMENT, "the %s is NULL", what);
-    return last.status;
+    return last.message + last.cause;
+}
+
+static void keep(kept_error *kept, const char *message)
+{
+    kept->status = last.status;
+    snprintf(kept->message, sizeof kept->message, "%.*s", KEPT_SIZE - 1, message);
+}
+
+static kept_error *unmade(const char *kind)
+{
+    size_t n = 0;
+    while (kinds[n] && strcmp(kinds[n], kind) != 0)
+        n++;
+    return &last.unmade[n];
+}
+
+void *kwi_unmade(const char *kind)
+{
+    keep(unmade(kind), kwi_error_cause());
+    return NULL;
+}
+
+void *kwi_unmade_from(const char *kind, const char *source)
+{
+    if (unmade(source)->status)
+        *unmade(kind) = *unmade(source);
+    return NULL;
+}
+
+kw_status kwi_fail_null(const char *kind)
+{
+    const bool foreign = last.foreign;
+    const kw_status status = foreign ? last.status : unmade(kind)->status;
+    if (!status)
+        return kwi_fail(KW_ERROR_ARGUMENT, "the %s is NULL", kind);
+    char lead[64];
+    snprintf(lead, sizeof lead, "the %s is NULL; this failed earlier: ", kind);
+    kwi_fail(status, "%s%s", lead, foreign ? kwi_error_cause() : unmade(kind)->message);
+    last.cause = strlen(lead);
+    last.foreign = foreign;
+    return status;
 }
 
 kw_status kwi_last_status(void)
@@ -64,8 +113,7 @@ uint64_t kwi_error_keep(void)
     static atomic_uint_fast64_t numbers;
     kept_error *kept = &last.kept[last.next_kept++ % KEPT_ERRORS];
     kept->number = atomic_fetch_add(&numbers, 1) + 1;
-    kept->status = last.status;
-    snprintf(kept->message, sizeof kept->message, "%.*s", KEPT_SIZE - 1, last.message);
+    keep(kept, last.message);
     return kept->number;
 }
 

@@ -11,8 +11,17 @@ kw_status kwi_fail(kw_status status, const char *format, ...) KWG_PRINTF(2, 3);
 
 kw_status kwi_out_of_memory(void);
 
-/* For a NULL handle: keeps the message of the constructor that failed, if there is one. */
-kw_status kwi_fail_null(const char *what);
+/* A kind of handle is named as messages name it: "array", "index list". A constructor that fails
+ * returns the first, which is NULL, and keeps the last error as the cause of that kind. The second
+ * refuses a NULL handle, with that cause if there is one. */
+void *kwi_unmade(const char *kind);
+kw_status kwi_fail_null(const char *kind);
+
+/* For a NULL of one kind that was derived from a NULL of another. The last error stays. */
+void *kwi_unmade_from(const char *kind, const char *source);
+
+/* The last error, without what kwi_fail_null has put ahead of its cause. */
+const char *kwi_error_cause(void);
 
 /* The status that goes with kw_error(). */
 kw_status kwi_last_status(void);

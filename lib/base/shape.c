@@ -85,7 +85,7 @@ static bool is_too_large(const kw_shape *shape)
 kw_status kwi_shape_check(const kw_shape *shape, const char *owner)
 {
     if (!shape->rank && shape->reserved[OF_NULL_MARK] == 1)
-        return kwi_fail_null("shape's source");
+        return kwi_fail_null("array");
     if (shape->reserved[BAD_AXIS_MARK] == 1)
         return kwi_fail(KW_ERROR_SHAPE, "%s: kw_axis_halo was given axis %d of a %d-D shape", owner,
                         shape->reserved[BAD_AXIS], shape->rank);

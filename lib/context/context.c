@@ -5,6 +5,7 @@
 #include "runtime/launch.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Far above any device, and low enough that the planner's products cannot overflow. */
@@ -24,9 +25,7 @@ size_t kw_type_size(kw_type type)
 static kw_context *new_context(void)
 {
     kw_context *context = calloc(1, sizeof *context);
-    if (!context)
-        kwi_out_of_memory();
-    return context;
+    return context ? context : (kwi_out_of_memory(), kwi_unmade("context"));
 }
 
 static void destroy(kw_context *context)
@@ -45,7 +44,7 @@ static kw_context *complete(kw_context *context, kw_status opened)
         !kwi_pool_open(&context->pool, context))
         return context;
     destroy(context);
-    return NULL;
+    return kwi_unmade("context");
 }
 
 kw_context *kw_open(const char *device)
@@ -109,12 +108,44 @@ kw_status kwi_context_check_real(const kw_context *context, const char *action)
                     action);
 }
 
+uint64_t kwi_context_postpone(kw_context *context, kw_status status)
+{
+    kwi_postponed *postponed = &context->postponed;
+    if (!postponed->number) {
+        postponed->status = status;
+        snprintf(postponed->message, sizeof postponed->message, "%s", kw_error());
+        postponed->number = ++postponed->count;
+    }
+    return postponed->count;
+}
+
+kw_status kwi_context_raise_postponed(kw_context *context)
+{
+    kwi_postponed *postponed = &context->postponed;
+    if (!postponed->number)
+        return KW_OK;
+    postponed->number = 0;
+    return kwi_fail(postponed->status, "%s", postponed->message);
+}
+
+void kwi_context_drop_postponed(kw_context *context, uint64_t number)
+{
+    atomic_compare_exchange_strong(&context->postponed.number, &number, 0);
+}
+
+kw_status kwi_context_report(kw_context *context)
+{
+    if (!context->postponed.number)
+        return kwi_faults_report(context);
+    return kwi_wait(&context->device) ? kwi_last_status() : kwi_context_raise_postponed(context);
+}
+
 /* Looking for a fault waits too. */
 kw_status kwi_context_wait(kw_context *context)
 {
     if (!context->faults.possible && kwi_wait(&context->device))
         return kwi_last_status();
-    return kwi_faults_report(context);
+    return kwi_context_report(context);
 }
 
 kw_status kw_finish(kw_context *context)

@@ -14,6 +14,29 @@ struct kwi_symbol_slot {
     int next_free; /* plus one */
 };
 
+enum { MAX_UNMADE = 256, MAX_UNMADE_VIEWS = 32 };
+
+static _Thread_local struct {
+    uint64_t hashes[MAX_UNMADE_VIEWS];
+    unsigned count;
+} unmade_views;
+
+typedef struct kwi_unmade_name {
+    struct kwi_unmade_name *next;
+    kw_status status;
+    bool function;
+    const char *cause; /* after the name */
+    char name[];
+} unmade_name;
+
+static const char *const kind_names[] = {[KWG_ARRAY] = "array",
+                                         [KWG_SCALAR] = "scalar",
+                                         [KWG_VARIABLE] = "local",
+                                         [KWG_PRIVATE_ARRAY] = "private array",
+                                         [KWG_LOCAL_ARRAY] = "local array",
+                                         [KWG_TABLE] = "table",
+                                         [KWG_FUNCTION] = "function"};
+
 uint64_t kwi_name_hash(const char *name)
 {
     uint64_t hash = 0;
@@ -77,6 +100,69 @@ static bool make_room(kwi_symbol_table *table)
     return true;
 }
 
+static bool is_named(const unmade_name *entry, const char *name, bool function)
+{
+    return entry->function == function && !strcmp(entry->name, name);
+}
+
+static void free_unmade(unmade_name **link)
+{
+    unmade_name *gone = *link;
+    *link = gone->next;
+    free(gone);
+}
+
+static void forget_unmade(kwi_symbol_table *table, const char *name, bool function)
+{
+    unmade_name **link = &table->unmade;
+    while (*link && !is_named(*link, name, function))
+        link = &(*link)->next;
+    if (*link)
+        free_unmade(link);
+}
+
+void *kwi_symbol_unmade(kw_context *context, kwg_kind kind, const char *name)
+{
+    kwi_unmade(kind_names[kind]);
+    if (!context || !name)
+        return NULL;
+    kwi_symbol_table *table = &context->pool.symbols;
+    forget_unmade(table, name, kind == KWG_FUNCTION);
+    unmade_name **end = &table->unmade;
+    int count = 0;
+    for (; *end; end = &(*end)->next)
+        count++;
+    const char *cause = kwi_error_cause();
+    unmade_name *entry = malloc(sizeof *entry + strlen(name) + strlen(cause) + 2);
+    if (!entry)
+        return NULL;
+    *entry = (unmade_name){NULL, kwi_last_status(), kind == KWG_FUNCTION, NULL};
+    char *after = stpcpy(entry->name, name) + 1;
+    entry->cause = memcpy(after, cause, strlen(cause) + 1);
+    *end = entry;
+    if (count == MAX_UNMADE)
+        free_unmade(&table->unmade);
+    return NULL;
+}
+
+void *kwi_symbol_unmade_view(const char *name)
+{
+    if (name)
+        unmade_views.hashes[unmade_views.count++ % MAX_UNMADE_VIEWS] = kwi_name_hash(name);
+    return kwi_unmade("array");
+}
+
+kw_status kwi_symbols_raise_unmade(const kwi_symbol_table *table, const char *name, bool functions)
+{
+    for (const unmade_name *entry = table->unmade; entry; entry = entry->next)
+        if (is_named(entry, name, functions))
+            return kwi_fail(entry->status, "%s", entry->cause);
+    for (unsigned n = 0; !functions && n < unmade_views.count && n < MAX_UNMADE_VIEWS; n++)
+        if (unmade_views.hashes[n] == kwi_name_hash(name))
+            return kwi_fail_null("array");
+    return KW_OK;
+}
+
 kw_status kwi_symbol_add(kwi_symbol *symbol, const char *name, bool listed)
 {
     kwi_symbol_table *table = &symbol->context->pool.symbols;
@@ -94,8 +180,10 @@ kw_status kwi_symbol_add(kwi_symbol *symbol, const char *name, bool listed)
     symbol->references = 1;
     symbol->given_up = false;
     symbol->listed = listed && name && *name;
-    if (symbol->listed)
+    if (symbol->listed) {
         list_name(table, symbol);
+        forget_unmade(table, name, symbol->kind == KWG_FUNCTION);
+    }
     return KW_OK;
 }
 
@@ -157,18 +245,13 @@ void kwi_symbols_close(kwi_symbol_table *table)
         if (symbol && !symbol->given_up)
             kwi_symbol_give_up(symbol);
     }
+    while (table->unmade)
+        free_unmade(&table->unmade);
     kwg_arena_free(&table->arena);
     *table = (kwi_symbol_table){0};
 }
 
 kwg_phrase kwi_symbol_phrase(const kwi_symbol *symbol)
 {
-    static const char *const kinds[] = {[KWG_ARRAY] = "array",
-                                        [KWG_SCALAR] = "scalar",
-                                        [KWG_VARIABLE] = "local",
-                                        [KWG_PRIVATE_ARRAY] = "private array",
-                                        [KWG_LOCAL_ARRAY] = "local array",
-                                        [KWG_TABLE] = "table",
-                                        [KWG_FUNCTION] = "function"};
-    return kwg_describe_name(symbol->name, kinds[symbol->kind]);
+    return kwg_describe_name(symbol->name, kind_names[symbol->kind]);
 }

@@ -35,6 +35,7 @@ typedef struct kwi_symbol_table {
     int first_free; /* plus one */
     kwi_symbol **buckets;
     int bucket_count;
+    struct kwi_unmade_name *unmade; /* the first that failed is first */
 } kwi_symbol_table;
 
 /* Enters a symbol whose fields up to `destroy` are set, with one reference and a copy of `name`.
@@ -53,6 +54,16 @@ kwi_symbol *kwi_symbol_with_id(const kwi_symbol_table *table, uint64_t id);
 /* How many functions, or else arrays and scalars, are listed under a name: 0, 1, or 2 for more. */
 int kwi_symbols_named(const kwi_symbol_table *table, const char *name, bool functions,
                       kwi_symbol **found);
+
+/* Ends the constructor of an array, scalar or function that failed: as kwi_unmade, and the context,
+ * if there is one, keeps the last error under the name until a symbol has that name. */
+void *kwi_symbol_unmade(kw_context *context, kwg_kind kind, const char *name);
+
+/* The same for a view of NULL. It has no context, so the thread keeps its name, for a while. */
+void *kwi_symbol_unmade_view(const char *name);
+
+/* Raises the error that is kept under a name that kwi_symbols_named does not find, if any. */
+kw_status kwi_symbols_raise_unmade(const kwi_symbol_table *table, const char *name, bool functions);
 
 /* To visit them all: the symbol in a slot below slots.count, or NULL. */
 kwi_symbol *kwi_symbol_in_slot(const kwi_symbol_table *table, int slot);

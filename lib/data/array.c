@@ -22,12 +22,13 @@ static void destroy(kwi_symbol *symbol)
 }
 
 /* Frees an array that is no symbol yet, and names it in the last error. */
-static kw_array *abandon(kw_array *array)
+static kw_array *abandon(kw_array *array, const char *name)
 {
+    kw_context *context = array->symbol.context;
     kwi_fail(kwi_last_status(), "cannot make %s: %s", array->label.text, kw_error());
     kwi_storage_leave(array);
     free(array);
-    return NULL;
+    return kwi_symbol_unmade(context, KWG_ARRAY, name);
 }
 
 static kw_status prepare(kw_array *array, kw_context *context, const char *name, kw_type type,
@@ -49,22 +50,19 @@ static kw_status prepare(kw_array *array, kw_context *context, const char *name,
 
 kw_array *kwi_array_begin(kw_context *context, const char *name, kw_type type, kw_shape shape)
 {
-    if (kwi_context_enter(context))
-        return NULL;
-    kw_array *array = malloc(sizeof *array);
-    if (!array) {
+    kw_array *array = NULL;
+    if (!kwi_context_enter(context) && !(array = malloc(sizeof *array)))
         kwi_out_of_memory();
-    } else if (prepare(array, context, name, type, shape)) {
-        free(array);
-        return NULL;
-    }
-    return array;
+    if (array && !prepare(array, context, name, type, shape))
+        return array;
+    free(array);
+    return kwi_symbol_unmade(context, KWG_ARRAY, name);
 }
 
 kw_array *kwi_array_end(kw_array *array, const char *name, kw_status status)
 {
     if (status || kwi_symbol_add(&array->symbol, name, true))
-        return abandon(array);
+        return abandon(array, name);
     if (array->root != array)
         kwi_symbol_keep(&array->root->symbol);
     return array;
@@ -188,7 +186,7 @@ kw_type kw_array_type(const kw_array *array)
 
 kw_context *kw_array_context(const kw_array *array)
 {
-    return array ? array->symbol.context : NULL;
+    return array ? array->symbol.context : kwi_unmade_from("context", "array");
 }
 
 const char *kwi_array_label(const kw_array *array)

@@ -108,7 +108,7 @@ kw_status kw_array_write_box(kw_array *array, const int64_t *begin, const int64_
     if (begin_transfer(array, begin, end, host, bytes, &box) ||
         kwi_buffer_write(&array->symbol.context->device, &array->root->storage->buffer, &box, host))
         return kwi_last_status();
-    return kwi_faults_report(array->symbol.context);
+    return kwi_context_report(array->symbol.context);
 }
 
 kw_status kw_array_read_box(kw_array *array, const int64_t *begin, const int64_t *end, void *host,
@@ -118,7 +118,7 @@ kw_status kw_array_read_box(kw_array *array, const int64_t *begin, const int64_t
     if (begin_transfer(array, begin, end, host, bytes, &box) ||
         kwi_buffer_read(&array->symbol.context->device, &array->root->storage->buffer, &box, host))
         return kwi_last_status();
-    return kwi_faults_report(array->symbol.context);
+    return kwi_context_report(array->symbol.context);
 }
 
 kw_status kw_array_write(kw_array *array, const void *host, size_t bytes)
@@ -153,7 +153,7 @@ static kw_status begin_map(kw_array *array)
     kwi_storage *storage = array->root->storage;
     if (array->mapped)
         return kwi_fail(KW_ERROR_STATE, "%s is mapped already", array->label.text);
-    if (kwi_faults_report(context) ||
+    if (kwi_context_report(context) ||
         (!storage->maps && kwi_buffer_map(&context->device, &storage->buffer, &storage->mapping)))
         return kwi_last_status();
     array->mapped = true;

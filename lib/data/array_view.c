@@ -69,7 +69,8 @@ static kw_status set_window(kw_array *view, const kw_array *parent, const int64_
 static kw_array *begin_view(kw_array *parent, const char *name, kw_shape shape)
 {
     if (kwi_array_enter(parent) || check_viewable(parent))
-        return NULL;
+        return parent ? kwi_symbol_unmade(parent->symbol.context, KWG_ARRAY, name)
+                      : kwi_symbol_unmade_view(name);
     kw_array *view = kwi_array_begin(parent->symbol.context, name, parent->symbol.type, shape);
     if (view) {
         view->root = parent->root;

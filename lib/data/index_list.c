@@ -126,17 +126,15 @@ kw_index_list *kw_index_list_new(kw_context *context, kw_shape shape, const int6
 {
     if (kwi_context_enter(context) || kwi_shape_check(&shape, "cannot make an index list") ||
         check_count(&shape, points, count))
-        return NULL;
+        return kwi_unmade("index list");
     point *sorted = calloc((size_t)count + 1, sizeof *sorted);
-    if (!sorted) {
-        kwi_out_of_memory();
-        return NULL;
-    }
+    if (!sorted)
+        return kwi_out_of_memory(), kwi_unmade("index list");
     kw_index_list *list = sort_points(sorted, &shape, points, count)
                               ? NULL
                               : list_of(context, shape.rank, sorted, count);
     free(sorted);
-    return list;
+    return list ? list : kwi_unmade("index list");
 }
 
 void kw_index_list_free(kw_index_list *list)

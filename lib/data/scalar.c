@@ -5,6 +5,7 @@
 #include "runtime/launch.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,13 +46,12 @@ kw_scalar *kwi_scalar_new_unlisted(kw_context *context, kw_type type)
 
 kw_scalar *kw_scalar_new(kw_context *context, const char *name, kw_type type)
 {
-    if (kwi_context_enter(context))
-        return NULL;
-    if (kwg_type_is_valid(type))
-        return new_scalar(context, name, type, true);
-    kwi_fail(KW_ERROR_ARGUMENT, "cannot make %s: %d is not a kw_type",
-             kwg_describe_name(name, "scalar").text, (int)type);
-    return NULL;
+    kw_status status = kwi_context_enter(context);
+    if (!status && !kwg_type_is_valid(type))
+        status = kwi_fail(KW_ERROR_ARGUMENT, "cannot make %s: %d is not a kw_type",
+                          kwg_describe_name(name, "scalar").text, (int)type);
+    kw_scalar *scalar = status ? NULL : new_scalar(context, name, type, true);
+    return scalar ? scalar : kwi_symbol_unmade(context, KWG_SCALAR, name);
 }
 
 void kw_scalar_free(kw_scalar *scalar)
@@ -90,7 +90,7 @@ bool kwi_convert_exactly(uint64_t *bits, kw_type from, kw_type to)
     const uint64_t given = *bits;
     *bits = kwg_convert_constant(given, from, to);
     if (kwg_is_float(to))
-        return true;
+        return !isinf(kwg_bits_real(*bits)) || isinf(kwg_bits_real(given));
     if (kwg_is_float(from))
         return holds_real(to, *bits, kwg_bits_real(given));
     return *bits == given && ((int64_t)given >= 0 || kwg_is_signed(from) == kwg_is_signed(to));
@@ -118,23 +118,36 @@ static kw_status enter(const kw_scalar *scalar)
     return scalar ? kwi_context_enter(scalar->symbol.context) : kwi_fail_null("scalar");
 }
 
+void kwi_scalar_store(kw_scalar *scalar, int64_t value)
+{
+    if (scalar->constant && value != scalar->value)
+        kwi_context_stamp(scalar->symbol.context, &scalar->changed);
+    scalar->value = value;
+    if (scalar->slot >= 0)
+        scalar->slot = ~scalar->slot;
+}
+
 static kw_status set(kw_scalar *scalar, uint64_t given, kw_type from)
 {
-    if (enter(scalar))
-        return kwi_last_status();
+    if (!scalar)
+        return kwi_fail_null("scalar");
     const kw_type type = scalar->symbol.type;
     uint64_t bits = given;
     if (!kwi_convert_exactly(&bits, from, type))
         return kwi_fail(KW_ERROR_ARGUMENT, "cannot set %s to %s: its type is %s",
                         label_of(scalar).text, describe_value(given, from).text,
                         kwg_type_name(type));
-    const int64_t packed = kwg_pack(type, bits);
-    if (scalar->constant && packed != scalar->value)
-        kwi_context_stamp(scalar->symbol.context, &scalar->changed);
-    scalar->value = packed;
-    if (scalar->slot >= 0)
-        scalar->slot = ~scalar->slot;
-    return KW_OK;
+    kw_context *context = scalar->symbol.context;
+    const int64_t value = kwg_pack(type, bits);
+    bool queued = false;
+    if (context->started && context->hooks.set_after_runs(context, scalar, value, &queued))
+        return kwi_last_status();
+    if (queued)
+        return KW_OK;
+    const kw_status status = kwi_context_enter(context);
+    if (!status)
+        kwi_scalar_store(scalar, value);
+    return status;
 }
 
 kw_status kw_scalar_set(kw_scalar *scalar, double value)
@@ -181,7 +194,7 @@ static kw_status get(kw_scalar *scalar, void *value, kw_type to)
         return kwi_fail(KW_ERROR_ARGUMENT, "%s is %s, which the type %s cannot hold",
                         label_of(scalar).text, describe_value(held, type).text, kwg_type_name(to));
     kwg_store_constant(value, to, bits);
-    return kwi_faults_report(context);
+    return kwi_context_report(context);
 }
 
 kw_status kw_scalar_get(kw_scalar *scalar, double *value)

@@ -21,14 +21,17 @@ static inline void kwi_scalar_assigned(kw_scalar *scalar)
         scalar->slot = ~scalar->slot;
 }
 
+/* Sets a value, as kwg_pack gives it. */
+void kwi_scalar_store(kw_scalar *scalar, int64_t value);
+
 /* Makes `value` current. It waits only if the value is in the slot, and reports no fault. */
 kw_status kwi_scalar_fetch(kw_scalar *scalar);
 
 /* A scalar that formulas do not find by name. */
 kw_scalar *kwi_scalar_new_unlisted(kw_context *context, kw_type type);
 
-/* Converts a constant of type `from`: floats round, and for an integer type the value must stay
- * the same, or the result is false. */
+/* Converts a constant of type `from`: floats round but must not overflow, and for an integer type
+ * the value must stay the same, or the result is false. */
 bool kwi_convert_exactly(uint64_t *bits, kw_type from, kw_type to);
 
 #endif

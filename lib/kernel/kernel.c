@@ -54,11 +54,11 @@ static void close_all(kw_context *context)
 kw_kernel *kw_kernel_new(kw_context *context, const char *name)
 {
     if (kwi_context_enter(context))
-        return NULL;
+        return kwi_unmade("kernel");
     const size_t length = name ? strlen(name) : 0;
     kw_kernel *kernel = calloc(1, sizeof *kernel + length + 1);
     if (!kernel)
-        return kwi_out_of_memory(), NULL;
+        return kwi_out_of_memory(), kwi_unmade("kernel");
     if (name)
         memcpy(kernel->name, name, length + 1);
     kernel->context = context;

@@ -131,6 +131,9 @@ kwi_lookup kwi_kernel_lookup(kw_kernel *kernel, const char *name, kw_expr *value
             : kwi_symbols_named(&kwi_kernel_pool(kernel)->symbols, name, false, &symbol);
     if (count == 1)
         *value = kwi_of_symbol(symbol);
+    if (!count && !kernel->draft.bindings_only &&
+        kwi_symbols_raise_unmade(&kwi_kernel_pool(kernel)->symbols, name, false))
+        return *value = kwi_poison(), KWI_OBJECT;
     return count == 0 ? KWI_UNKNOWN : count == 1 ? KWI_OBJECT : KWI_AMBIGUOUS;
 }
 

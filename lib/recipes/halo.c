@@ -1,5 +1,6 @@
 /* Halo kernels. Each is one assignment whose subscripts are affine in the coordinates and extents,
- * so its source holds no size, and setup can prove that it reads nothing that it writes. */
+ * so its source holds no size, and setup can prove that it reads nothing that it writes. Only a
+ * halo that is wider than its axis needs more. */
 #include "data/array.h"
 #include "expr/subscript.h"
 #include "kernel/build.h"
@@ -44,15 +45,10 @@ static kw_status check_face(const kw_array *array, kw_face face, kw_boundary rul
     if (!width)
         return kwi_fail(KW_ERROR_SHAPE, "%s has no halo along %c; give its shape one with kw_halo",
                         kwi_array_label(array), "ijk"[axis]);
-    const int64_t needed = rule == KW_CONSTANT ? 0
-                           : rule == KW_COPY   ? 1
-                                               : (int64_t)width + (rule == KW_MIRROR_NODE);
-    if (shape.extent[axis] < needed)
+    if (rule != KW_CONSTANT && !shape.extent[axis])
         return kwi_fail(KW_ERROR_SHAPE,
-                        "a %s halo of width %d needs an extent of at least %lld, but %s has %lld "
-                        "along %c",
-                        rule_names[rule], width, (long long)needed, kwi_array_label(array),
-                        (long long)shape.extent[axis], "ijk"[axis]);
+                        "a %s halo needs cells to take its values from, but %s has none along %c",
+                        rule_names[rule], kwi_array_label(array), "ijk"[axis]);
     return KW_OK;
 }
 
@@ -68,18 +64,57 @@ static kw_expr source_index(kw_face face, kw_boundary rule, kw_expr at, kw_expr 
     return kw_sub(kw_add(kw_mul(2, edge), gap), at);
 }
 
+/* How many halo cells lie between one wall, or its image, and the next. */
+static int64_t period_of(const kw_shape *shape, kw_face face, kw_boundary rule)
+{
+    return shape->extent[axis_of(face)] - (rule == KW_MIRROR_NODE);
+}
+
+static bool passes_far_wall(const kw_shape *shape, kw_face face, kw_boundary rule)
+{
+    return rule != KW_CONSTANT && rule != KW_COPY &&
+           shape->halo[axis_of(face)] > period_of(shape, face, rule);
+}
+
+/* The same for a halo that passes the far wall. It also counts the walls beyond the first. */
+static kw_expr far_source_index(const kw_shape *shape, kw_face face, kw_boundary rule, kw_expr at,
+                                kw_expr *more_walls)
+{
+    const int64_t last = shape->extent[axis_of(face)] - 1, period = period_of(shape, face, rule);
+    const kw_expr beyond = is_high(face) ? kw_sub(at, last + 1) : kw_sub(-1, at);
+    *more_walls = kw_div(beyond, period);
+    const kw_expr mirrored = kw_add(kw_mod(beyond, period), rule == KW_MIRROR_NODE ? 1 : 0);
+    const kw_expr wrapped = kw_sub(last, mirrored);
+    const kw_expr inward =
+        rule == KW_PERIODIC ? wrapped : kw_select(kw_bit_and(*more_walls, 1), wrapped, mirrored);
+    return is_high(face) ? kw_sub(last, inward) : inward;
+}
+
 static kw_expr halo_value(kw_array *array, kw_face face, kw_boundary rule, kw_expr value)
 {
     if (rule == KW_CONSTANT)
         return value;
-    const int rank = kw_array_shape(array).rank, axis = axis_of(face);
-    kw_expr at[3] = {{0}};
-    for (int n = 0; n < rank; n++)
+    const kw_shape shape = kw_array_shape(array);
+    const int axis = axis_of(face);
+    const bool far = passes_far_wall(&shape, face, rule);
+    kw_expr at[3] = {{0}}, more_walls = kw_int(0);
+    for (int n = 0; n < shape.rank; n++)
         at[n] = kw_coordinate(kw_array_context(array), n);
-    at[axis] = source_index(face, rule, at[axis], kw_extent(array, axis));
-    const kw_expr source = kwi_at_rank(kw_of_array(array), at, rank);
+    at[axis] = far ? far_source_index(&shape, face, rule, at[axis], &more_walls)
+                   : source_index(face, rule, at[axis], kw_extent(array, axis));
+    const kw_expr source = kwi_at_rank(kw_of_array(array), at, shape.rank);
     double factor;
-    return kwi_literal_value(value, &factor) && factor == 1 ? source : kw_mul(value, source);
+    if (kwi_literal_value(value, &factor) && factor == 1)
+        return source;
+
+    /* Each wall multiplies once more. */
+    kw_expr result = kw_mul(value, source), power = value;
+    const int64_t most = far ? (shape.halo[axis] - 1) / period_of(&shape, face, rule) : 0;
+    for (int64_t bit = 1; bit <= most; bit *= 2) {
+        power = bit > 1 ? kw_mul(power, power) : value;
+        result = kw_select(kw_bit_and(more_walls, bit), kw_mul(power, result), result);
+    }
+    return result;
 }
 
 /* Mistakes stick to the kernel, so the caller's next call reports them. An i face is a few cells
@@ -111,19 +146,24 @@ static kw_kernel *named_kernel(kw_array *array, kw_face face)
 
 kw_kernel *(kw_halo_kernel)(kw_array *array, kw_face face, kw_boundary rule, kw_expr value)
 {
-    kw_context *context = kw_array_context(array);
+    kw_context *context = array ? array->symbol.context : NULL;
     if (check_arguments(array, rule, value) || check_face(array, face, rule) ||
         kw_scope_begin(context))
-        return NULL;
+        return kwi_unmade("kernel");
+    const kw_shape shape = kw_array_shape(array);
+    if (rule == KW_MIRROR_NODE && !period_of(&shape, face, rule))
+        rule = KW_COPY; /* both walls lie on the one cell */
     kw_kernel *kernel = named_kernel(array, face);
-    run_on_face(kernel, kw_array_shape(array), face);
+    run_on_face(kernel, shape, face);
+    if (passes_far_wall(&shape, face, rule))
+        kw_kernel_independent(kernel, true); /* it reads the interior, and writes the halo */
     const kw_status status =
         kw_kernel_add(kernel, kw_assign(array, halo_value(array, face, rule, value)));
     kw_scope_end(context);
     if (!status)
         return kernel;
     kw_kernel_free(kernel);
-    return NULL;
+    return kwi_unmade("kernel");
 }
 
 kw_status(kw_merger_halo)(kw_merger *merger, kw_array *array, kw_boundary rule, kw_expr value)

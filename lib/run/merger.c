@@ -80,11 +80,11 @@ static void close_all(kw_context *context)
 kw_merger *kw_merger_new(kw_context *context, const char *name)
 {
     if (kwi_context_enter(context))
-        return NULL;
+        return kwi_unmade("merger");
     kw_merger *merger = calloc(1, sizeof *merger);
     if (!merger || kwi_executable_open(&merger->executable, context, name)) {
         free(merger);
-        return kwi_out_of_memory(), NULL;
+        return kwi_out_of_memory(), kwi_unmade("merger");
     }
     context->hooks.close_mergers = close_all;
     merger->references = 1;

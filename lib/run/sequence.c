@@ -67,26 +67,22 @@ static void destroy(kw_sequence *sequence)
         sequence->next->link = sequence->link;
     forget_steps(sequence);
     kwi_executable_close(&sequence->executable);
-    kwi_worker_close(&sequence->worker);
     free(sequence);
 }
 
-/* A sequence that its own host call frees is left for kw_close. */
+/* A sequence that a host call frees while it runs, or waits its turn, is left for kw_close. */
 void kw_sequence_free(kw_sequence *sequence)
 {
     if (!sequence)
         return;
     kwi_context_settle(sequence->executable.context);
-    if (!sequence->replaying)
+    if (!sequence->replaying && !kw_sequence_running(sequence))
         destroy(sequence);
 }
 
 static void close_all(kw_context *context)
 {
-    if (context->started) {
-        context->started->stopping = true;
-        kwi_sequences_wait(context);
-    }
+    kwi_worker_close(context);
     for (kw_sequence *sequence = context->sequences, *next; sequence; sequence = next) {
         next = sequence->next;
         destroy(sequence);
@@ -95,19 +91,14 @@ static void close_all(kw_context *context)
 
 kw_sequence *kw_sequence_new(kw_context *context, const char *name)
 {
-    if (kwi_context_enter(context))
-        return NULL;
-    kw_sequence *sequence = calloc(1, sizeof *sequence);
-    if (!sequence)
-        return kwi_out_of_memory(), NULL;
-    if (kwi_executable_open(&sequence->executable, context, name) ||
-        kwi_worker_open(&sequence->worker)) {
-        kwi_executable_close(&sequence->executable);
-        free(sequence);
-        return NULL;
-    }
-    context->hooks.wait = kwi_sequences_wait;
+    if (kwi_context_enter(context) || kwi_worker_open(context))
+        return kwi_unmade("sequence");
     context->hooks.close_sequences = close_all;
+    kw_sequence *sequence = calloc(1, sizeof *sequence);
+    if (!sequence || kwi_executable_open(&sequence->executable, context, name)) {
+        free(sequence);
+        return kwi_out_of_memory(), kwi_unmade("sequence");
+    }
     sequence->executable.replayed = true;
     sequence->executable.tiling.wanted = sequence->tiled = true;
     sequence->next = context->sequences;

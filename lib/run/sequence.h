@@ -15,17 +15,14 @@ typedef struct kwi_profile {
     kwg_arena text;
 } kwi_profile;
 
-/* A run on a thread of its own. */
-typedef struct kwi_worker {
-    pthread_t thread;
-    int64_t times;
+/* How a sequence's started runs stand. The worker's lock guards it. */
+typedef struct kwi_outcome {
     bool has_started;
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t ended;
-    bool running;
-    kw_status status;
+    int runs;           /* queued or going */
+    kw_status status;   /* of the last that ended */
+    uint64_t postponed; /* the number of its failure in the context */
     char message[KWI_ERROR_SIZE];
-} kwi_worker;
+} kwi_outcome;
 
 /* What step formulas keep with a sequence. The layer that records them sets the hooks. */
 typedef struct kwi_sequence_hooks {
@@ -44,9 +41,10 @@ struct kw_sequence {
     bool tiled, timed;
     bool replaying; /* so any call on it comes from one of its host calls */
     atomic_bool stopping;
+    atomic_uint stops; /* calls of kw_sequence_stop so far */
     _Atomic int64_t completed;
     kwi_profile profile;
-    kwi_worker worker;
+    kwi_outcome outcome;
 };
 
 /* sequence.c: every call that changes or runs a sequence starts with this. It raises the sequence's
@@ -72,10 +70,10 @@ kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition);
 kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times);
 kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppable);
 
-/* sequence_worker.c */
-void kwi_sequences_wait(kw_context *context);
-kw_status kwi_worker_open(kwi_worker *worker);
-void kwi_worker_close(kwi_worker *worker);
+/* sequence_worker.c: gives the context its worker, unless it has one; stops the started runs, and
+ * frees that. */
+kw_status kwi_worker_open(kw_context *context);
+void kwi_worker_close(kw_context *context);
 
 /* sequence_profile.c: gives the profile a row for each group of the current plan. */
 kw_status kwi_profile_follow(kw_sequence *sequence);

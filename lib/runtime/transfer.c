@@ -3,6 +3,7 @@
 #include "runtime/buffer.h"
 #include "runtime/launch.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { AXES = 4, STAGING_BYTES = 4 << 20 };
@@ -66,6 +67,34 @@ static void copy_box(char *memory, const kwi_box *box, stream *dense)
                 copy_row(memory + box->offset + component * box->stride[3] + k * box->stride[2] +
                              j * box->stride[1],
                          box, dense);
+}
+
+/* A box in host memory may overlap its dense side, which then goes by way of a copy. */
+static kw_status copy_in_place(char *memory, const kwi_box *box, stream dense)
+{
+    size_t bytes = box->element_size, span = box->element_size;
+    for (int axis = 0; axis < AXES; axis++) {
+        bytes *= box->count[axis];
+        span += (box->count[axis] - 1) * box->stride[axis];
+    }
+    const uintptr_t cells = (uintptr_t)(memory + box->offset);
+    const uintptr_t host = (uintptr_t)(dense.to ? dense.to : dense.from);
+    const bool one_move = !has_gaps(box) && bytes == row_bytes(box);
+    if (one_move || host >= cells + span || cells >= host + bytes) {
+        copy_box(memory, box, &dense);
+        return KW_OK;
+    }
+    char *copy = malloc(bytes);
+    if (!copy)
+        return kwi_out_of_memory();
+    if (dense.from) {
+        copy_box(memory, box, &(stream){.from = memcpy(copy, dense.from, bytes)});
+    } else if (dense.to) {
+        copy_box(memory, box, &(stream){.to = copy});
+        memcpy(dense.to, copy, bytes);
+    }
+    free(copy);
+    return KW_OK;
 }
 
 static kw_status prepare_staging(kwi_device *device)
@@ -175,10 +204,8 @@ static kw_status transfer(kwi_device *device, const kwi_buffer *buffer, const kw
     if (status || !box->count[0] || !box->count[1] || !box->count[2] || !box->count[3])
         return status;
     const kwi_box simple = simplified(box);
-    if (buffer->host) {
-        copy_box(buffer->host, &simple, &dense);
-        return KW_OK;
-    }
+    if (buffer->host)
+        return copy_in_place(buffer->host, &simple, dense);
     if (prepare_staging(device))
         return kwi_last_status();
     return stage_box(device, buffer, &simple, AXES - 1, &dense);
