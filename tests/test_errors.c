@@ -11,6 +11,7 @@ START_TEST(null_is_accepted_everywhere_and_keeps_the_first_message)
     int64_t cells[4] = {0};
     bool fuses = false;
     kw_error_set(KW_ERROR_STATE, "the first cause");
+    ck_assert_ptr_null(kw_sequence_new(NULL, NULL));
     const kw_status statuses[] = {
         kw_finish(NULL),
         kw_scope_begin(NULL),

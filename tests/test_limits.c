@@ -41,18 +41,19 @@ START_TEST(repeated_smoothing_grows_with_its_width)
 }
 END_TEST
 
-START_TEST(a_sum_of_300_arrays_runs_or_names_the_argument_limit)
+START_TEST(a_sum_of_300_arrays_runs_where_the_device_takes_that_many)
 {
     kw_array *v = blank("v", KW_F32, kw_1d(19));
     kw_expr sum = kw_int(0);
     for (int n = 1; n <= 300; n++)
         sum = kw_add(sum, filled(NULL, KW_F32, kw_1d(19), n));
-    const kw_status status = run_kernel(assigning(v, sum));
-    if (status == KW_ERROR_LIMIT && getenv("KW_PORTABLE")) {
-        ASSERT_ERROR_HAS("argument");
+    const kw_status outcome = run_kernel(assigning(v, sum));
+    if (!kw_context_property(ctx, KW_PROPERTY_NATIVE) &&
+        kw_context_property(ctx, KW_PROPERTY_MAX_ARGUMENTS) < 301 * 8) {
+        ASSERT_FAILS(outcome, KW_ERROR_LIMIT, "argument");
         return;
     }
-    ASSERT_OK(status);
+    ASSERT_OK(outcome);
     ASSERT_EACH(v, 300 * 301 / 2);
 }
 END_TEST
@@ -218,7 +219,7 @@ Suite *kw_test_suite(void)
     Suite *suite = suite_create("limits");
     TCase *run = device_case(suite, "run");
     tcase_add_test(run, deep_sharing_is_computed_once);
-    tcase_add_test(run, a_sum_of_300_arrays_runs_or_names_the_argument_limit);
+    tcase_add_test(run, a_sum_of_300_arrays_runs_where_the_device_takes_that_many);
     tcase_add_test(run, a_chain_of_thousands_of_operations_runs);
     tcase_add_test(run, coordinates_pass_two_to_the_32);
     tcase_add_test(tagged_case(suite, "gigabytes", "footprint native"), indices_pass_two_to_the_32);

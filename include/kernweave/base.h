@@ -78,7 +78,8 @@ typedef enum kw_status {
     KW_ERROR_BUILD = 9,      /* the driver refused the source; the message has its log */
     KW_ERROR_STATE = 10,     /* a call that is valid, but not now */
     KW_TIMEOUT = 11,         /* kw_sequence_await: the run goes on */
-    KW_STOP = 12             /* from a host call: end the run, without an error */
+    KW_STOP = 12,            /* from a host call: end the run, without an error */
+    KW_ERROR_FILE = 13       /* a file cannot be read or written, or is damaged */
 } kw_status;
 
 /* The message of the calling thread's last failed call, or "". Valid until its next failure. */
