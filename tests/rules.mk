@@ -48,7 +48,7 @@ portable-suites: $(COMMA_LOCALE)
 	@install -m 755 tests/scripts/run-portable.sh $(PORTABLE)/run
 	@echo "Copy $(PORTABLE) to the other machine, and start its script 'run'."
 
-# PoCL compiles a kernel a second time to hand out its binary, so the quick form asks for none.
+# The quick form leaves the disk cache out.
 run-test_%: $(BUILD)/tests/test_% $(COMMA_LOCALE)
 	@mkdir -p $(BUILD)/scratch
 	$(TEST_ENV) $(CHECK_ENV) $(if $(QUICK),KW_CACHE=off) $(RUNNER) $<
@@ -71,7 +71,7 @@ $(BUILD)/tests/%.o: tests/%.c
 $(PROGRAMS): %: %.o $(BUILD)/tests/support.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(TEST_LIBS) $(LIBS) -o $@
 
-$(foreach suite,buffers cache devices faults guest interop,$(BUILD)/tests/test_$(suite)): \
+$(foreach suite,buffers cache devices faults guest interop machines,$(BUILD)/tests/test_$(suite)): \
   $(BUILD)/tests/runtime/helpers.o
 
 # The list comes from the library itself, so a call that tests/runtime/inject.c lacks fails to link.

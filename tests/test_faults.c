@@ -159,7 +159,7 @@ static bool run_shared(void)
     return done && expect(made.cells[5] == 6, "wrong shared cells");
 }
 
-/* With the cache empty, the program is compiled, and stored by kw_close. */
+/* With the cache empty, the program is compiled and stored. */
 static bool build_uncached(void)
 {
     glob_t entries = {0};

@@ -111,42 +111,56 @@ static void take_binary(const kwi_device *device, kwi_build_job *job)
     job->binary_size = sizes[own];
 }
 
-/* If a step fails, the program from source still serves. */
-static void make_machine_code(const kwi_device *device, kwi_build_job *job)
+static void forget_binary(kwi_build_job *job)
+{
+    free(job->binary);
+    job->binary = NULL;
+}
+
+/* If a step fails, the program from source stays. */
+static bool make_machine_code(const kwi_device *device, kwi_build_job *job)
 {
     kwi_children_begin();
     take_binary(device, job);
     kwi_children_end();
-    if (!job->binary)
-        return;
+    if (!job->binary || !kwi_pocl_is_complete(job->binary, job->binary_size))
+        return false;
     job->binary_size = kwi_pocl_strip(job->binary, job->binary_size);
     cl_program loaded =
         kwi_load_binary(device, (kwi_bytes){job->binary, job->binary_size}, job->options);
-    if (loaded) {
-        clReleaseProgram(job->program);
-        job->program = loaded;
-    } else {
-        free(job->binary);
-        job->binary = NULL;
-    }
+    if (!loaded)
+        return false;
+    clReleaseProgram(job->program);
+    job->program = loaded;
+    return true;
+}
+
+static kw_status build_on_pocl(const kwi_device *device, kwi_build_job *job)
+{
+    const bool has_linker = kwi_pocl_has_linker();
+    if (!has_linker && !kwi_pocl_survives_link(device))
+        return kwi_pocl_refuse_link();
+    if (kwi_pocl_check_folder(HEADER_BYTES + BYTES_PER_CHARACTER * strlen(job->source)) ||
+        compile_or_report(device, job))
+        return kwi_last_status();
+    /* A link that may fail cannot wait for a launch. */
+    if (job->groups && has_linker && !kwi_children_ignored())
+        return KW_OK;
+    const bool made = make_machine_code(device, job);
+    if (!made || job->groups)
+        forget_binary(job);
+    return made || has_linker ? KW_OK : kwi_pocl_refuse_link();
 }
 
 kw_status kwi_build_source(const kwi_device *device, kwi_build_job *job)
 {
-    if (device->pocl &&
-        (kwi_pocl_check_folder(HEADER_BYTES + BYTES_PER_CHARACTER * strlen(job->source)) ||
-         kwi_pocl_check_linker(device)))
-        return kwi_last_status();
-    if (compile_or_report(device, job)) {
-        if (job->program)
-            clReleaseProgram(job->program);
+    const kw_status status =
+        device->pocl ? build_on_pocl(device, job) : compile_or_report(device, job);
+    if (status && job->program) {
+        clReleaseProgram(job->program);
         job->program = NULL;
-        return kwi_last_status();
     }
-    if (!device->pocl && device->cache.folder)
+    if (!status && !device->pocl && device->cache.folder)
         take_binary(device, job);
-    /* Only this thread can shield a link from a program that ignores its children. */
-    if (device->pocl && (!job->groups || kwi_children_ignored()))
-        make_machine_code(device, job);
-    return KW_OK;
+    return status;
 }

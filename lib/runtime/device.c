@@ -182,6 +182,31 @@ static kw_status connect_to(kwi_device *device)
     return status;
 }
 
+static void CL_CALLBACK note_stack(void *arguments)
+{
+    **(_Atomic size_t **)arguments = kwi_stack_bytes();
+}
+
+/* The program may have started the driver's threads, with any stack, so one of them is asked. The
+ * caller's queue may be waiting for something, so this has its own. */
+static kw_status measure_stack(kwi_device *device)
+{
+    if (!device->pocl)
+        return KW_OK;
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(device->context, device->id, 0, &code);
+    if (code != CL_SUCCESS)
+        return kwi_check_cl(code, "clCreateCommandQueue");
+    _Atomic size_t bytes = 0, *place = &bytes;
+    code = clEnqueueNativeKernel(queue, note_stack, (void *)&place, sizeof place, 0, NULL, NULL, 0,
+                                 NULL, NULL);
+    if (clFinish(queue) != CL_SUCCESS) /* it writes to this frame */
+        clFinish(queue);
+    clReleaseCommandQueue(queue);
+    device->target.stack_bytes = (int64_t)bytes;
+    return kwi_check_cl(code, "clEnqueueNativeKernel");
+}
+
 static kw_status abandon(kwi_device *device)
 {
     kwi_device_close(device);
@@ -190,7 +215,8 @@ static kw_status abandon(kwi_device *device)
 
 kw_status kwi_device_open(kwi_device *device, const char *selector)
 {
-    if (kwi_select_device(selector, &device->id) || examine(device) || connect_to(device))
+    if (kwi_select_device(selector, &device->id) || examine(device) || connect_to(device) ||
+        measure_stack(device))
         return abandon(device);
     return KW_OK;
 }
@@ -225,7 +251,7 @@ kw_status kwi_device_adopt(kwi_device *device, cl_command_queue queue)
 {
     if (!queue)
         return kwi_fail(KW_ERROR_ARGUMENT, "the OpenCL queue is NULL");
-    if (kwi_watch_forks() || share_queue(device, queue) || examine(device))
+    if (kwi_watch_forks() || share_queue(device, queue) || examine(device) || measure_stack(device))
         return abandon(device);
     return KW_OK;
 }

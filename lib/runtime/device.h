@@ -8,7 +8,7 @@
 
 #include <kernweave/opencl.h>
 
-enum { KWI_COUNTER_COUNT = KW_COUNT_BUILD_MICROSECONDS + 1 };
+enum { KWI_COUNTER_COUNT = KW_COUNT_BUILD_MICROSECONDS + 1, KWI_MAX_PENDING = 2048 };
 
 typedef struct kwi_device {
     cl_device_id id; /* NULL, like the next two, for a target description */
@@ -27,10 +27,13 @@ typedef struct kwi_device {
     kwi_cache cache;
     struct kwi_program *programs; /* the latest used first */
     int max_unused_programs;
-    cl_command_queue timed_queue; /* made for the first timed launch */
-    int64_t queued;               /* commands since the queue was last seen empty */
-    cl_event milestone;           /* of a recent command, to bound the queue by */
-    cl_mem staging;               /* pinned memory, made for the first transfer that needs it */
+    cl_command_queue timed_queue;       /* made for the first timed launch */
+    int64_t queued;                     /* commands since the queue was last seen empty */
+    cl_event milestone;                 /* of a recent command, to bound the queue by */
+    cl_event launches[KWI_MAX_PENDING]; /* those whose outcome is not yet seen, oldest first */
+    int launch_count;
+    cl_int launch_failure; /* of the first that failed, until a wait reports it */
+    cl_mem staging;        /* pinned memory, made for the first transfer that needs it */
     char *staging_memory;
     size_t large_buffers; /* made so far */
 } kwi_device;

@@ -50,6 +50,17 @@ static size_t set_default_stack(size_t least, size_t most)
     return bytes;
 }
 
+size_t kwi_stack_bytes(void)
+{
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes))
+        return 0;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes;
+}
+
 void kwi_visit_begin(kwi_visit *visit)
 {
     pthread_mutex_lock(&visit_lock);

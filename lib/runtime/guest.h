@@ -23,6 +23,9 @@ void kwi_children_begin(void);
 void kwi_children_end(void);
 bool kwi_children_ignored(void);
 
+/* The size of the calling thread's stack; 0 if it cannot be told. */
+size_t kwi_stack_bytes(void);
+
 /* From this call on, kwi_forked is true in every child. */
 kw_status kwi_watch_forks(void);
 

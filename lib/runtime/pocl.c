@@ -102,24 +102,22 @@ kw_status kwi_pocl_check_folder(size_t bytes)
                     folder, cause, folder_variable);
 }
 
-static bool has_linker(const char *folder, int length)
+bool kwi_pocl_has_linker(void)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s/ld", length, folder);
-    return access(path, X_OK) == 0;
-}
-
-kw_status kwi_pocl_check_linker(const kwi_device *device)
-{
-    if (device->release >= FIRST_RELEASE_THAT_SURVIVES_LD)
-        return KW_OK;
     for (const char *folder = getenv("PATH"); folder && *folder;) {
         const size_t length = strcspn(folder, ":");
-        if (length && has_linker(folder, (int)length))
-            return KW_OK;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/ld", (int)length, folder);
+        if (access(path, X_OK) == 0)
+            return true;
         folder += length + (folder[length] == ':');
     }
-    return kwi_pocl_refuse_link();
+    return false;
+}
+
+bool kwi_pocl_survives_link(const kwi_device *device)
+{
+    return device->release >= FIRST_RELEASE_THAT_SURVIVES_LD;
 }
 
 kw_status kwi_pocl_refuse_link(void)
@@ -136,6 +134,7 @@ enum {
     OLDEST_FORMAT = 9,
     NEWEST_FORMAT = 11,
     FORMAT_AT = 16,
+    KERNEL_COUNT_AT = 20,
     FILE_COUNT_AT = 32,
     FOLDER_AT = 36,
     FIRST_FILE_AT = 77, /* or a little later */
@@ -147,6 +146,24 @@ static size_t number_at(const unsigned char *bytes)
     return bytes[0] | (size_t)bytes[1] << 8 | (size_t)bytes[2] << 16 | (size_t)bytes[3] << 24;
 }
 
+static bool is_known_format(const unsigned char *binary, size_t size)
+{
+    return size >= 2 * (size_t)HEADER_ROOM && memcmp(binary, "poclbin", sizeof "poclbin") == 0 &&
+           number_at(binary + FORMAT_AT) >= OLDEST_FORMAT &&
+           number_at(binary + FORMAT_AT) <= NEWEST_FORMAT && number_at(binary + FILE_COUNT_AT) == 1;
+}
+
+bool kwi_pocl_is_complete(const unsigned char *binary, size_t size)
+{
+    static const char library[] = "\177ELF";
+    if (!is_known_format(binary, size))
+        return true;
+    size_t libraries = 0;
+    for (size_t at = 0; at + sizeof library <= size; at++)
+        libraries += memcmp(binary + at, library, sizeof library - 1) == 0;
+    return libraries >= number_at(binary + KERNEL_COUNT_AT);
+}
+
 size_t kwi_pocl_strip(unsigned char *binary, size_t size)
 {
     static const char name[] = "\13\0\0\0/program.bc";
@@ -155,9 +172,7 @@ size_t kwi_pocl_strip(unsigned char *binary, size_t size)
                                "\5\0\0\0/none"
                                "\1\0\0\0";
     const size_t name_size = sizeof name - 1;
-    if (size < 2 * (size_t)HEADER_ROOM || memcmp(binary, "poclbin", sizeof "poclbin") != 0 ||
-        number_at(binary + FORMAT_AT) < OLDEST_FORMAT ||
-        number_at(binary + FORMAT_AT) > NEWEST_FORMAT || number_at(binary + FILE_COUNT_AT) != 1)
+    if (!is_known_format(binary, size))
         return size;
     for (size_t start = FIRST_FILE_AT; start < HEADER_ROOM; start++) {
         unsigned char *record = binary + start;

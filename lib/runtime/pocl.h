@@ -13,9 +13,13 @@ void kwi_pocl_start_end(void);
 /* Refuses unless PoCL can write so many bytes to its folder. */
 kw_status kwi_pocl_check_folder(size_t bytes);
 
-/* Refuses if this PoCL would abort for want of a linker. The second refuses after a failed link. */
-kw_status kwi_pocl_check_linker(const kwi_device *device);
+/* Whether `ld` is in PATH. A PoCL that survives a failed link may have a linker of its own. */
+bool kwi_pocl_has_linker(void);
+bool kwi_pocl_survives_link(const kwi_device *device);
 kw_status kwi_pocl_refuse_link(void);
+
+/* Whether a binary has machine code for each of its kernels. One of an unknown format has. */
+bool kwi_pocl_is_complete(const unsigned char *binary, size_t size);
 
 /* Cuts the bitcode out of a binary, and gives its new size. PoCL then runs the machine code that
  * the binary has, where it would otherwise compile each kernel again at its first launch. A binary

@@ -90,6 +90,8 @@ static const struct {
      REALS, ANY_WIDTH, "TN " PURE " @(TN);"},
     {"copysign atan2 hypot ", REALS, ANY_WIDTH, "TN " PURE " @(TN, TN);"},
     {"fma ", REALS, ANY_WIDTH, "TN " PURE " @(TN, TN, TN);"},
+    {"ilogb ", REALS, ANY_WIDTH, "intN " PURE " @(TN);"},
+    {"ldexp ", REALS, ANY_WIDTH, "TN " PURE " @(TN, intN), " PURE " @(TN, int);"},
     {"popcount clz ", INTEGERS, ANY_WIDTH, "TN " PURE " @(TN);"},
     {"mul_hi rotate ", INTEGERS, ANY_WIDTH, "TN " PURE " @(TN, TN);"},
     {"min max ", INTEGERS REALS, ANY_WIDTH, "TN " PURE " @(TN, TN), " PURE " @(TN, T);"},
@@ -140,11 +142,27 @@ static void declare_conversion(kwg_text *text, token name)
                  INTEGERS REALS, width);
 }
 
+/* The name ends in the width, as in vload8. */
+static void declare_transfer(kwg_text *text, token name, const char *stem, const char *form)
+{
+    if (!begins(name, stem))
+        return;
+    const token width = {name.chars + strlen(stem), name.length - strlen(stem)};
+    if (is_among(width, "2 3 4 8 16 "))
+        declare_form(text, form, name, INTEGERS REALS, width);
+}
+
+#define LOAD(space) "TN __attribute__((overloadable, pure)) @(size_t, const " space " T *);"
+#define STORE(space) "void " PLAIN " @(TN, size_t, " space " T *);"
+
 static bool declare(kwg_text *text, token name)
 {
     const size_t before = text->length;
     if (begins(name, "convert_"))
         declare_conversion(text, name);
+    declare_transfer(text, name, "vload",
+                     LOAD("global") LOAD("local") LOAD("constant") LOAD("private"));
+    declare_transfer(text, name, "vstore", STORE("global") STORE("local") STORE("private"));
     for (size_t n = 0; n < KWG_COUNT(built_ins); n++) {
         if (!is_among(name, built_ins[n].names))
             continue;
@@ -166,12 +184,12 @@ static bool is_known(token word)
                           "reqd_work_group_size vec_step ");
 }
 
-/* Skips a comment or a string that begins here. */
+/* Skips a comment, a string or a pragma that begins here. */
 static token skip_prose(token word)
 {
     for (;;) {
         const char *end = NULL;
-        if (begins(word, "//"))
+        if (begins(word, "//") || begins(word, "#pragma"))
             end = strchr(word.chars, '\n');
         else if (begins(word, "/*") && (end = strstr(word.chars + 2, "*/")))
             end += 2;

@@ -193,6 +193,9 @@ CALL(clEnqueueMarkerWithWaitList, true,
      (cl_command_queue a, cl_uint b, const cl_event *c, cl_event *d), (a, b, c, d))
 ENQUEUE(clEnqueueNDRangeKernel,
         (cl_kernel a, cl_uint b, const size_t *c, const size_t *d, const size_t *e), (a, b, c, d, e))
+ENQUEUE(clEnqueueNativeKernel,
+        (void (*a)(void *), void *b, size_t c, cl_uint d, const cl_mem *e, const void **f),
+        (a, b, c, d, e, f))
 ENQUEUE(clEnqueueFillBuffer, (cl_mem a, const void *b, size_t c, size_t d, size_t e),
         (a, b, c, d, e))
 ENQUEUE(clEnqueueUnmapMemObject, (cl_mem a, void *b), (a, b))
