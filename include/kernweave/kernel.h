@@ -26,7 +26,10 @@ KW_API kw_status kw_kernel_formula(kw_kernel *kernel, const char *formula);
 /* Appends a statement made by kw_assign. */
 KW_API kw_status kw_kernel_add(kw_kernel *kernel, kw_expr statement);
 
-/* Names an array, scalar or any expression for this kernel's later formulas. */
+/* Names an array, scalar or any expression for this kernel's later formulas. After the last
+ * formula, it gives the name a new value in the formulas that last used it, from the next setup or
+ * run on. Arrays and scalars of the same type and layout need no new build. A kernel that also has
+ * statements from builders cannot be rebound. */
 KW_API kw_status kw_kernel_bind(kw_kernel *kernel, const char *name, kw_expr value);
 
 /* Hides the context's arrays and scalars from this kernel's later formulas. */

@@ -37,6 +37,6 @@ kw_status kw_kernel_formula(kw_kernel *kernel, const char *formula)
         status = kwi_fail(KW_ERROR_LIMIT, "the formula is longer than the limit of %d MiB",
                           KWI_MAX_FORMULA >> 20);
     else
-        status = run_parser(kernel, formula);
+        status = kwi_kernel_parse(kernel, formula, run_parser);
     return status ? kwi_kernel_fail(kernel, status) : KW_OK;
 }

@@ -33,6 +33,10 @@ kw_expr kwi_let_const(kw_kernel *kernel, const char *name, kw_expr value);
 /* Adds an assignment whose cells the caller knows to differ from point to point. */
 kw_status kwi_kernel_add_distinct(kw_kernel *kernel, kw_expr statement);
 
+/* Runs a formula through `parse`, and keeps both, to do so again when a name is rebound. */
+typedef kw_status kwi_parse(kw_kernel *kernel, const char *text);
+kw_status kwi_kernel_parse(kw_kernel *kernel, const char *text, kwi_parse *parse);
+
 /* Resolves a name: locals in scope, then bindings, then, unless hidden, arrays and scalars. */
 kwi_lookup kwi_kernel_lookup(kw_kernel *kernel, const char *name, kw_expr *value);
 

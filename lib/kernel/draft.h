@@ -9,9 +9,11 @@
 /* A local's or a binding's value outlives scopes as a node of the draft's `kept`. */
 typedef struct kwi_name {
     const char *text;
-    kw_expr value; /* as last seen, which may have been released since */
-    kwg_id kept;   /* 0 for a literal */
-    int hidden;    /* the earlier name with the same hash, plus one */
+    kw_expr value;            /* as last seen, which may have been released since */
+    kwg_id kept;              /* 0 for a literal */
+    int hidden;               /* the earlier name with the same hash, plus one */
+    int formula;              /* how many the kernel had when the name got this value */
+    const kwi_symbol *symbol; /* the array or scalar that the value is, or NULL */
 } kwi_name;
 
 typedef struct kwi_names {
@@ -27,6 +29,17 @@ typedef struct kwi_block {
     kwi_symbol *counter; /* of a kw_kernel_for: the last local before the block */
     bool names_counter;
 } kwi_block;
+
+typedef struct kwi_settings {
+    kwg_domain domain;
+    kwg_options options;
+} kwi_settings;
+
+typedef struct kwi_formula {
+    const char *text;
+    kwi_settings settings; /* as it began */
+    bool changed;          /* by the caller, since the formula before */
+} kwi_formula;
 
 typedef struct kwi_draft {
     kwg_arena arena; /* it has an escape only inside kwi_kernel_attempt */
@@ -44,6 +57,15 @@ typedef struct kwi_draft {
     kwi_names local_names, bindings;
     bool bindings_only;
     kwg_graph kept;
+
+    /* For rebinding: the formulas, and the values that they found for names other than locals. */
+    KWG_LIST(kwi_formula) formulas;
+    kw_status (*parse)(kw_kernel *kernel, const char *text);
+    kwi_names uses;
+    kwg_map alias_of;      /* by a symbol's id: the index of its first use */
+    kwi_settings settings; /* after the last formula */
+    int parsed;            /* statements and named locals, likewise */
+    bool parsing, has_builders, may_rebind;
 
     /* Every symbol that the draft holds a reference to. The map gives each id its index in the
      * kernel's symbols, or -1 if no statement uses it. */

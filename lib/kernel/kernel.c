@@ -1,5 +1,6 @@
 /* A kernel's life, its mistake and its options. */
 #include "kernel/edit.h"
+#include "kernel/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@ static void start_draft(kw_kernel *kernel)
     kernel->draft = (kwi_draft){.local_names.latest.arena = arena,
                                 .bindings.latest.arena = arena,
                                 .kept.arena = arena,
+                                .uses.latest.arena = arena,
+                                .alias_of.arena = arena,
                                 .index_of.arena = arena,
                                 .walk.results.arena = arena};
     kernel->ir =
@@ -19,24 +22,38 @@ static void start_draft(kw_kernel *kernel)
     kernel->revision++;
 }
 
-static void drop_draft(kw_kernel *kernel)
+void kwi_draft_free(kwi_draft *draft, kwi_symbol *list)
 {
-    kwi_draft *draft = &kernel->draft;
-    if (kernel->executable)
-        kernel->free_executable(kernel->executable);
-    kernel->executable = NULL;
-    kwi_kernel_end_locals(kernel, 0, draft->local_names.list.count);
     for (int n = 0; n < draft->held.count; n++)
         kwi_symbol_release(draft->held.at[n]);
-    if (draft->list_index)
-        kwi_symbol_release(kernel->symbols.at[draft->list_index - 1]);
+    if (list)
+        kwi_symbol_release(list);
     free(draft->mistake);
     kwg_arena_free(&draft->arena);
 }
 
+kwi_draft kwi_kernel_restart(kw_kernel *kernel)
+{
+    kwi_kernel_end_locals(kernel, 0, kernel->draft.local_names.list.count);
+    const kwi_draft old = kernel->draft;
+    start_draft(kernel);
+    return old;
+}
+
+static void clear(kw_kernel *kernel)
+{
+    if (kernel->executable)
+        kernel->free_executable(kernel->executable);
+    kernel->executable = NULL;
+    const int list_index = kernel->draft.list_index;
+    kwi_symbol *list = list_index ? kernel->symbols.at[list_index - 1] : NULL;
+    kwi_draft old = kwi_kernel_restart(kernel);
+    kwi_draft_free(&old, list);
+}
+
 static void destroy(kw_kernel *kernel)
 {
-    drop_draft(kernel);
+    clear(kernel);
     *kernel->linked_at = kernel->next;
     if (kernel->next)
         kernel->next->linked_at = kernel->linked_at;
@@ -101,11 +118,9 @@ static kw_status enter_context(const kw_kernel *kernel)
 kw_status kw_kernel_clear(kw_kernel *kernel)
 {
     const kw_status status = enter_context(kernel);
-    if (status)
-        return status;
-    drop_draft(kernel);
-    start_draft(kernel);
-    return KW_OK;
+    if (!status)
+        clear(kernel);
+    return status;
 }
 
 int64_t kw_kernel_id(const kw_kernel *kernel)
@@ -172,6 +187,8 @@ kw_status kwi_kernel_check(kw_kernel *kernel)
     if (!kernel->draft.status && kernel->draft.blocks.count)
         return fail_in(kernel, KW_ERROR_STATE,
                        "an if or a loop is still open; close it with kw_kernel_end");
+    if (!kernel->draft.status && kernel->draft.may_rebind && kwi_kernel_rebind(kernel))
+        return fail_in(kernel, kwi_last_status(), kw_error());
     return raise_mistake(kernel);
 }
 

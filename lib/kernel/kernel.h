@@ -32,7 +32,12 @@ struct kw_kernel {
 void kwi_kernel_keep(kw_kernel *kernel);
 void kwi_kernel_release(kw_kernel *kernel);
 
-/* Refuses a kernel that has a mistake or an open block. */
+/* Refuses a kernel that has a mistake or an open block. It first puts new bindings into effect, so
+ * call it before reading the statements. */
 kw_status kwi_kernel_check(kw_kernel *kernel);
+
+/* The name by which the kernel's formulas know a symbol, or NULL. Source that uses this name stays
+ * the same when it is rebound. */
+const char *kwi_kernel_alias(const kw_kernel *kernel, const kwi_symbol *symbol);
 
 #endif

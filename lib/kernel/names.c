@@ -1,4 +1,6 @@
 /* The names that a kernel's formulas see: its locals, its bindings, and the context's objects. */
+#include "kernel/names.h"
+
 #include "kernel/edit.h"
 
 #include <string.h>
@@ -9,7 +11,7 @@ static int latest_with_hash(const kwi_names *names, const char *text)
     return latest ? (int)*latest : 0;
 }
 
-static kwi_name *find_name(const kwi_names *names, const char *text)
+kwi_name *kwi_names_find(const kwi_names *names, const char *text)
 {
     for (int at = latest_with_hash(names, text); at; at = names->list.at[at - 1].hidden)
         if (!strcmp(names->list.at[at - 1].text, text))
@@ -28,30 +30,87 @@ static int64_t keep_node(kwg_walk *walk, kwg_id id)
 
 typedef struct naming {
     kw_kernel *kernel;
-    kwi_names *names;
     kwi_name name;
+    const kwg_graph *kept; /* that holds its node, when it is restored */
 } naming;
 
-static void add_name(void *data)
+bool kwi_same_value(const kwi_name *a, const kwi_name *b)
+{
+    return a->kept == b->kept &&
+           (a->kept || (a->value.owner == b->value.owner && a->value.bits == b->value.bits));
+}
+
+static void keep_value(kw_kernel *kernel, kwi_name *name)
+{
+    kwi_pool *pool = kwi_kernel_pool(kernel);
+    if (kwi_is_literal(name->value))
+        return;
+    name->kept = kwi_kernel_walk(kernel, &pool->graph, kwi_id_of(pool, name->value), keep_node);
+    const kwg_node node = kwi_node_of(name->value);
+    name->symbol = kwi_names_symbol(&node) ? kwi_symbol_of(pool, &node) : NULL;
+}
+
+static void push_name(kwi_draft *draft, kwi_names *names, kwi_name name)
+{
+    name.text = kwg_copy_string(&draft->arena, name.text);
+    name.hidden = latest_with_hash(names, name.text);
+    name.formula = draft->formulas.count;
+    *KWG_PUSH(&draft->arena, names->list) = name;
+    kwg_map_put(&names->latest, kwi_name_hash(name.text), names->list.count);
+}
+
+static void add_local(void *data)
 {
     naming *job = data;
-    kwi_pool *pool = kwi_kernel_pool(job->kernel);
-    kwg_arena *arena = &job->kernel->draft.arena;
-    kwi_name *name = &job->name;
-    if (!kwi_is_literal(name->value))
-        name->kept =
-            kwi_kernel_walk(job->kernel, &pool->graph, kwi_id_of(pool, name->value), keep_node);
-    name->text = kwg_copy_string(arena, name->text);
-    name->hidden = latest_with_hash(job->names, name->text);
-    *KWG_PUSH(arena, job->names->list) = *name;
-    kwg_map_put(&job->names->latest, kwi_name_hash(name->text), job->names->list.count);
+    keep_value(job->kernel, &job->name);
+    push_name(&job->kernel->draft, &job->kernel->draft.local_names, job->name);
+}
+
+static void add_binding(void *data)
+{
+    naming *job = data;
+    kwi_draft *draft = &job->kernel->draft;
+    keep_value(job->kernel, &job->name);
+    const kwi_name *latest = kwi_names_find(&draft->bindings, job->name.text);
+    if (latest && latest->formula == draft->formulas.count && kwi_same_value(latest, &job->name))
+        return;
+    push_name(draft, &draft->bindings, job->name);
+    if (kwi_names_find(&draft->uses, job->name.text)) {
+        draft->may_rebind = true;
+        job->kernel->revision++;
+    }
+}
+
+/* An object of the context comes with its symbol, but without a kept node. */
+static void add_use(void *data)
+{
+    naming *job = data;
+    kwi_draft *draft = &job->kernel->draft;
+    kwi_name *use = &job->name;
+    const kwi_name *latest = kwi_names_find(&draft->uses, use->text);
+    if (use->symbol && !use->kept) {
+        if (latest && latest->symbol == use->symbol)
+            return;
+        keep_value(job->kernel, use);
+    }
+    if (latest && kwi_same_value(latest, use))
+        return;
+    push_name(draft, &draft->uses, *use);
+    if (use->symbol && !kwg_map_find(&draft->alias_of, use->symbol->id))
+        kwg_map_put(&draft->alias_of, use->symbol->id, draft->uses.list.count - 1);
+}
+
+const char *kwi_kernel_alias(const kw_kernel *kernel, const kwi_symbol *symbol)
+{
+    const int64_t *use = kwg_map_find(&kernel->draft.alias_of, symbol->id);
+    return use ? kernel->draft.uses.list.at[*use].text : NULL;
 }
 
 kw_status kwi_kernel_name_local(kw_kernel *kernel, const char *name, kw_expr value)
 {
-    naming job = {kernel, &kernel->draft.local_names, {name, value, 0, 0}};
+    naming job = {kernel, {.text = name, .value = value}, NULL};
     const kw_status status = kwi_kernel_take(kernel, value);
-    return status || !name ? status : kwi_kernel_attempt(kernel, add_name, &job);
+    return status || !name ? status : kwi_kernel_attempt(kernel, add_local, &job);
 }
 
 void kwi_kernel_end_locals(kw_kernel *kernel, int locals, int names)
@@ -78,8 +137,8 @@ kw_status(kw_kernel_bind)(kw_kernel *kernel, const char *name, kw_expr value)
                            "\"%.100s\" cannot be bound: a name in a formula is of ASCII letters, "
                            "digits and _, and starts with no digit",
                            name ? name : "");
-    naming job = {kernel, &kernel->draft.bindings, {name, value, 0, 0}};
-    return kwi_kernel_attempt(kernel, add_name, &job);
+    naming job = {kernel, {.text = name, .value = value}, NULL};
+    return kwi_kernel_attempt(kernel, add_binding, &job);
 }
 
 kw_status kw_kernel_bindings_only(kw_kernel *kernel, bool only)
@@ -93,8 +152,11 @@ kw_status kw_kernel_bindings_only(kw_kernel *kernel, bool only)
 static int64_t restore_node(kwg_walk *walk, kwg_id id)
 {
     kw_kernel *kernel = walk->data;
-    const kwg_id restored =
-        kwg_graph_add(&kwi_kernel_pool(kernel)->graph, kwg_walk_rebuilt(walk, id));
+    kwi_pool *pool = kwi_kernel_pool(kernel);
+    const kwg_node node = kwg_walk_rebuilt(walk, id);
+    if (kwi_names_symbol(&node))
+        kwi_kernel_hold(kernel, kwi_symbol_of(pool, &node));
+    const kwg_id restored = kwg_graph_add(&pool->graph, node);
     if (!restored)
         kwg_refuse(kernel->draft.arena.escape, KW_ERROR_MEMORY, "out of host memory");
     return restored;
@@ -103,25 +165,42 @@ static int64_t restore_node(kwg_walk *walk, kwg_id id)
 static void restore_value(void *data)
 {
     naming *job = data;
-    const kwg_id id =
-        kwi_kernel_walk(job->kernel, &job->kernel->draft.kept, job->name.kept, restore_node);
+    const kwg_id id = kwi_kernel_walk(job->kernel, job->kept, job->name.kept, restore_node);
     job->name.value = kwi_expr_of(kwi_kernel_pool(job->kernel), id);
 }
 
 static kw_expr value_of(kw_kernel *kernel, kwi_name *name)
 {
-    naming job = {kernel, NULL, *name};
+    naming job = {kernel, *name, &kernel->draft.kept};
     if (kwi_is_poison(name->value) && kwi_kernel_attempt(kernel, restore_value, &job))
         return kwi_poison();
     return name->value = job.name.value;
 }
 
+kw_status kwi_kernel_bind_kept(kw_kernel *kernel, const kwg_graph *kept, const kwi_name *name)
+{
+    naming job = {kernel, *name, kept};
+    const kw_status status = name->kept ? kwi_kernel_attempt(kernel, restore_value, &job) : KW_OK;
+    return status ? status : kwi_kernel_attempt(kernel, add_binding, &job);
+}
+
+/* Notes what a formula has found for a name, and returns that value. */
+static kw_expr use(kw_kernel *kernel, kwi_name found)
+{
+    if (!kernel->draft.parsing || kwi_is_poison(found.value))
+        return found.value;
+    naming job = {kernel, found, NULL};
+    return kwi_kernel_attempt(kernel, add_use, &job) ? kwi_poison() : found.value;
+}
+
 kwi_lookup kwi_kernel_lookup(kw_kernel *kernel, const char *name, kw_expr *value)
 {
-    kwi_name *local = find_name(&kernel->draft.local_names, name);
-    kwi_name *own = local ? local : find_name(&kernel->draft.bindings, name);
+    kwi_name *local = kwi_names_find(&kernel->draft.local_names, name);
+    kwi_name *own = local ? local : kwi_names_find(&kernel->draft.bindings, name);
     if (own) {
         *value = value_of(kernel, own);
+        if (!local && !kwi_is_poison(*value))
+            *value = use(kernel, *own);
         return local ? KWI_LOCAL : KWI_BOUND;
     }
     kwi_symbol *symbol = NULL;
@@ -130,7 +209,7 @@ kwi_lookup kwi_kernel_lookup(kw_kernel *kernel, const char *name, kw_expr *value
             ? 0
             : kwi_symbols_named(&kwi_kernel_pool(kernel)->symbols, name, false, &symbol);
     if (count == 1)
-        *value = kwi_of_symbol(symbol);
+        *value = use(kernel, (kwi_name){name, kwi_of_symbol(symbol), .symbol = symbol});
     if (!count && !kernel->draft.bindings_only &&
         kwi_symbols_raise_unmade(&kwi_kernel_pool(kernel)->symbols, name, false))
         return *value = kwi_poison(), KWI_OBJECT;
