@@ -44,6 +44,22 @@ static void evaluate(const kw_expr *results, int count)
     ASSERT_OK(kw_array_read(array, out, sizeof out));
 }
 
+START_TEST(a_norm_neither_overflows_nor_vanishes)
+{
+    static const int exponents[] = {120, 57, -52, -145, 1015, 499, -452, -1070};
+    kw_expr norms[8];
+    for (int n = 0; n < 8; n++)
+        norms[n] = kw_norm(kw_mul(input(n < 4 ? KW_F32 : KW_F64, 0, 2, 1), ldexp(1, exponents[n])));
+    evaluate(norms, 8);
+    for (int n = 0; n < 8; n++)
+        for (int p = 0; p < POINTS; p++) {
+            const double exact = ldexp(hypot(in[0][p], in[1][p]), exponents[n]);
+            const double error = n < 4 ? exact * 0x1p-22 + 0x1p-149 : exact * 0x1p-51 + 0x1p-1074;
+            ck_assert_msg(fabs(out[n][p] - exact) <= error, "%a, not %a", out[n][p], exact);
+        }
+}
+END_TEST
+
 START_TEST(products)
 {
     const kw_expr a = input(KW_F64, 0, 3, 1), b = input(KW_I32, 3, 3, 1);
@@ -267,6 +283,7 @@ Suite *kw_test_suite(void)
     TCase *values = device_case(suite, "values");
     tcase_add_checked_fixture(values, fill_input, NULL);
     tcase_add_test(values, products);
+    tcase_add_test(values, a_norm_neither_overflows_nor_vanishes);
     tcase_add_test(values, quaternions);
     tcase_add_test(values, determinants_of_integers_are_exact_and_of_singular_matrices_zero);
     tcase_add_test(values, integer_systems_have_real_solutions_and_inverses);

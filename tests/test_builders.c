@@ -22,6 +22,14 @@ static kw_expr edge_at(kw_type type, kw_expr index)
     return value;
 }
 
+/* An integer cannot be divided by zero. */
+static kw_expr apply_named(const char *name, kw_type type, kw_expr a, kw_expr b)
+{
+    if (type != KW_F32 && type != KW_F64 && strstr("floordiv rem mod", name) && strlen(name) > 2)
+        b = kw_select(b, b, 1);
+    return kwi_apply(kwi_operator_named(name), (kw_expr[]){a, b, a});
+}
+
 static void compare_folding(kw_type type, const char *const *names, int count)
 {
     kw_array *out = blank("out", KW_F64, kw_components(kw_1d(PAIRS), count));
@@ -29,20 +37,17 @@ static void compare_folding(kw_type type, const char *const *names, int count)
     const kw_expr i = kw_coordinate(ctx, 0);
     const kw_expr a = edge_at(type, kw_div(i, EDGES)), b = edge_at(type, kw_rem(i, EDGES));
     for (int n = 0; n < count; n++)
-        kw_kernel_add(kernel,
-                      kw_assign(kw_component(out, n),
-                                kwi_apply(kwi_operator_named(names[n]), (kw_expr[]){a, b, a})));
+        kw_kernel_add(kernel, kw_assign(kw_component(out, n), apply_named(names[n], type, a, b)));
     ASSERT_OK(kw_kernel_strict(kernel, true));
     ASSERT_OK(run_kernel(kernel));
     double(*got)[PAIRS] = malloc((size_t)count * sizeof *got);
     ASSERT_OK(kw_array_read(out, got, (size_t)count * sizeof *got));
     for (int n = 0; n < count * PAIRS; n++) {
         const int at = n % PAIRS;
-        const kw_expr x[] = {edge(type, at / EDGES), edge(type, at % EDGES),
-                             edge(type, at / EDGES)};
         const char *name = names[n / PAIRS];
         double folded = 0;
-        ck_assert(kwi_literal_value(kwi_apply(kwi_operator_named(name), x), &folded));
+        ck_assert(kwi_literal_value(
+            apply_named(name, type, edge(type, at / EDGES), edge(type, at % EDGES)), &folded));
         const bool either_zero = strstr(name, "min") || strstr(name, "max");
         ck_assert_msg(same_real(folded, got[n / PAIRS][at]) ||
                           (either_zero && folded == got[n / PAIRS][at]),

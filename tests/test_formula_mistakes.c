@@ -1,15 +1,12 @@
 /* What formulas refuse, where the caret goes, and their limits. Nothing here is built. */
-#include "support.h"
+#include "mistakes.h"
 
 #include "support/arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* An @ in the formula marks where the caret belongs, and is taken out. */
-static const struct {
-    const char *formula, *words;
-} mistakes[] = {
+static const mistake mistakes[] = {
     /* numbers */
     {"v = @2u", "for a product write 2*u"},
     {"v = @2L", "for a product write 2*L"},
@@ -171,15 +168,7 @@ static kw_status parse(const char *formula)
 
 START_TEST(a_mistake_has_its_column_and_its_hint)
 {
-    const char *marked = mistakes[_i].formula, *mark = strchr(marked, '@');
-    char formula[128], place[64];
-    snprintf(formula, sizeof formula, "%.*s%s", (int)(mark - marked), marked, mark + 1);
-    snprintf(place, sizeof place, "kernel 'test': line 1, column %d: ", (int)(mark - marked) + 1);
-    ck_assert_msg(parse(formula) != KW_OK, "accepted: %s", formula);
-    ASSERT_ERROR_HAS(place);
-    const char *words = strstr(kw_error() + strlen(place), mistakes[_i].words);
-    ck_assert_msg(words && words < strchr(kw_error(), '\n'), "no \"%s\" in: %s", mistakes[_i].words,
-                  kw_error());
+    check_mistake(kw_kernel_new(ctx, "test"), mistakes[_i]);
 }
 END_TEST
 

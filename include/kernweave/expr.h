@@ -1,7 +1,7 @@
 /* Expressions: operands, addressing, reductions and functions in OpenCL C.
  *
  * An expression is evaluated where a statement uses it. A builder that fails returns poison, as
- * does one given poison, a zeroed or released expression, or operands of two contexts. In C, the
+ * does one given poison, a zeroed or released expression, or operands of two contexts. The
  * macros of kernweave/generic.h let arrays, scalars and numbers stand wherever a kw_expr does. */
 #ifndef KERNWEAVE_EXPR_H
 #define KERNWEAVE_EXPR_H

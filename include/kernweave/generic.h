@@ -1,15 +1,34 @@
-/* In C, arrays, scalars and numbers stand wherever a function takes a kw_expr:
+/* In C and C++, arrays, scalars and numbers stand wherever a function takes a kw_expr:
  *
  *     kw_assign(v, kw_mul(0.5, kw_shift(u, 1, 0, 0)))
  *
- * Each macro calls the function of its own name. C++ and other languages call the functions, and
- * make operands with kw_of_array, kw_of_scalar, kw_int and kw_real. */
+ * Each macro calls the function of its own name. Other languages call the functions, and make
+ * operands with kw_of_array, kw_of_scalar, kw_int and kw_real. */
 #ifndef KERNWEAVE_GENERIC_H
 #define KERNWEAVE_GENERIC_H
 
 #include "../kernweave.h"
 
-#ifndef __cplusplus
+#ifdef __cplusplus
+
+/* clang-format off */
+extern "C++" {
+inline kw_expr kw_operand_(kw_expr e) { return e; }
+inline kw_expr kw_operand_(kw_array *array) { return kw_of_array(array); }
+inline kw_expr kw_operand_(kw_scalar *scalar) { return kw_of_scalar(scalar); }
+inline kw_expr kw_operand_(int value) { return kw_int(value); }
+inline kw_expr kw_operand_(long value) { return kw_int(value); }
+inline kw_expr kw_operand_(long long value) { return kw_int(value); }
+inline kw_expr kw_operand_(unsigned value) { return kw_int(value); }
+inline kw_expr kw_operand_(unsigned long value) { return kw_uint(value); }
+inline kw_expr kw_operand_(unsigned long long value) { return kw_uint(value); }
+inline kw_expr kw_operand_(float value) { return kw_float(value); }
+inline kw_expr kw_operand_(double value) { return kw_real(value); }
+}
+/* clang-format on */
+#define KW_EXPR(...) kw_operand_(__VA_ARGS__)
+
+#else
 
 static inline kw_expr kw_same_(kw_expr e)
 {
@@ -36,6 +55,8 @@ static inline kw_expr kw_same_(kw_expr e)
 #define KW_EXPR(x) KW_ONCE_(x, __COUNTER__)
 #else
 #define KW_EXPR(x) KW_OPERAND_(x)
+#endif
+
 #endif
 
 #define kw_expr_status(e) kw_expr_status(KW_EXPR(e))
@@ -162,5 +183,4 @@ static inline kw_expr kw_same_(kw_expr e)
 #define kw_merger_halo(merger, array, rule, value)                                                 \
     kw_merger_halo(merger, array, rule, KW_EXPR(value))
 
-#endif
 #endif

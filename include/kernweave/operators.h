@@ -10,7 +10,8 @@
 
 KW_BEGIN
 
-/* Integers wrap, and x/0 and x%0 are 0. kw_rem is C's %; kw_mod and kw_floordiv round down. */
+/* Integers wrap, and dividing one by zero is an error. kw_rem is C's %; kw_mod and kw_floordiv
+ * round down. */
 KW_API kw_expr kw_neg(kw_expr x);
 KW_API kw_expr kw_add(kw_expr a, kw_expr b);
 KW_API kw_expr kw_sub(kw_expr a, kw_expr b);

@@ -2,6 +2,7 @@
 #include "expr/value.h"
 
 #include "context/context.h"
+#include "expr/origin.h"
 
 #include <math.h>
 
@@ -61,7 +62,10 @@ kw_expr kwi_of_symbol(const kwi_symbol *symbol)
         node.op = KWG_LOAD;
         node.aux = (uint8_t)(symbol->shape.components - 1);
         for (; rank < symbol->shape.rank; rank++)
-            point[rank] = kw_coordinate(symbol->context, rank);
+            point[rank] = kwi_make(
+                &symbol->context->pool,
+                (kwg_node){.op = KWG_COORDINATE, .type = KW_I64, .aux = (uint8_t)rank, .bits = 1},
+                NULL, 0);
     } else if (symbol->kind != KWG_SCALAR) {
         node.aux = symbol->kind != KWG_VARIABLE;
         node.traits = symbol->kind == KWG_TABLE ? 0 : KWG_HAS_LOCAL;
@@ -143,6 +147,8 @@ kw_expr kwi_subscript(kw_expr index)
     double value = 0;
     const bool is_whole = kwi_is_untyped(index) && kwi_literal_value(index, &value) &&
                           value == floor(value) && fabs(value) < 0x1p63;
+    if (kwi_differs_from_c(kwi_origin_of(index)))
+        return kwi_ambiguous_quotient();
     if (kwg_is_float(kwi_expr_type(index)) && !is_whole)
         return KWI_POISON(KW_ERROR_EXPRESSION,
                           "a subscript must be an integer; convert it with (long), and note that "

@@ -98,15 +98,31 @@ kw_expr(kw_dot)(kw_expr a, kw_expr b)
     return sum_of_products(x.at, y.at, 1, kwi_entry_count(&x));
 }
 
+/* Where the largest entry is beyond a bound, the squares could overflow or vanish, so the entries
+ * are scaled by a power of two, which is exact. */
 kw_expr(kw_norm)(kw_expr x)
 {
+    static const struct {
+        double high, down, low, up;
+    } ranges[] = {{0x1p58, 0x1p-70, 0x1p-50, 0x1p100}, {0x1p500, 0x1p-530, 0x1p-450, 0x1p640}};
     kwi_matrix m;
     if (!kwi_unpack(x, &m))
         return kwi_poison();
-    kwi_make_real(&m, kwi_real_type(&m, NULL));
-    if (kwi_entry_count(&m) == 1)
-        return kw_abs(m.at[0]);
-    return kw_sqrt(sum_of_products(m.at, m.at, 1, kwi_entry_count(&m)));
+    const kw_type type = kwi_real_type(&m, NULL);
+    const int count = kwi_entry_count(&m), r = type == KW_F64;
+    kwi_make_real(&m, type);
+    kw_expr largest = kw_abs(m.at[0]);
+    if (count == 1)
+        return largest;
+    for (int n = 1; n < count; n++)
+        largest = kw_max(largest, kw_abs(m.at[n]));
+    const kw_expr is_huge = kw_gt(largest, ranges[r].high), is_tiny = kw_lt(largest, ranges[r].low);
+    const kw_expr scale = kw_select(is_huge, ranges[r].down, kw_select(is_tiny, ranges[r].up, 1.0));
+    for (int n = 0; n < count; n++)
+        m.at[n] = kw_mul(m.at[n], scale);
+    const kw_expr root = kw_sqrt(sum_of_products(m.at, m.at, 1, count));
+    return kw_select(is_huge, kw_mul(root, 1 / ranges[r].down),
+                     kw_select(is_tiny, kw_mul(root, 1 / ranges[r].up), root));
 }
 
 /* Each entry of the product is a sum of signed terms a[m] * b[n]. */

@@ -1,5 +1,6 @@
 /* Assignments as expressions. */
-#include "expr/value.h"
+#include "expr/fold.h"
+#include "expr/origin.h"
 
 static kw_status check_target(const kwi_pool *pool, kw_expr target)
 {
@@ -10,6 +11,10 @@ static kw_status check_target(const kwi_pool *pool, kw_expr target)
         return kwi_fail(KW_ERROR_EXPRESSION,
                         "a literal cannot be assigned, nor can a local that began as one without "
                         "a type; give such a local's first value a type");
+    if (node.op == KWG_COORDINATE)
+        return kwi_fail(KW_ERROR_EXPRESSION,
+                        "a coordinate cannot be assigned: the kernel runs at every i, j and k "
+                        "already, so drop the loop, or declare a counter, as in int q = 0");
     if (node.op != KWG_LOAD && node.op != KWG_SYMBOL)
         return kwi_fail(KW_ERROR_EXPRESSION,
                         "only a cell, a scalar, a local, or a vector of those can be assigned");
@@ -30,6 +35,17 @@ static bool sizes_agree(kw_expr target, kw_expr value)
             (kw_columns(target) == 1 || kw_columns(target) == kw_columns(value)));
 }
 
+/* A literal that is stored must fit, also if it has a type: only a cast wraps or truncates one. */
+static kw_expr stored_as(kw_type type, kw_expr value)
+{
+    double real;
+    if (!kwi_literal_value(value, &real) || kwi_is_untyped(value))
+        return kwi_meet(type, value);
+    if (kwg_is_float(kwi_expr_type(value)))
+        return kwi_meet(type, kw_real(real));
+    return kwi_meet(type, real < 0 ? kw_int((int64_t)value.bits) : kw_uint(value.bits));
+}
+
 kw_expr(kw_assign)(kw_expr target, kw_expr value)
 {
     kwi_site site = {0};
@@ -46,10 +62,11 @@ kw_expr(kw_assign)(kw_expr target, kw_expr value)
     for (int n = 0; n < count; n++) {
         if (check_target(site.pool, targets[n]))
             return kwi_poison();
-        values[n] = kwi_meet(kwi_expr_type(targets[n]), spread ? x[1] : values[n]);
+        values[n] = stored_as(kwi_expr_type(targets[n]), spread ? x[1] : values[n]);
         if (kwi_is_poison(values[n]))
             return values[n];
     }
+    kwi_note_origins(x[0], x[1], true);
     x[0] = kwi_list(site.pool, targets, count);
     x[1] = kwi_list(site.pool, values, count);
     return kwi_make(site.pool, (kwg_node){.op = KWG_ASSIGNMENT}, x, 2);

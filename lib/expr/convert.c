@@ -1,15 +1,35 @@
 /* Conversions, and how bare literals take a type. */
 #include "expr/fold.h"
+#include "expr/origin.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* Beside a type: bare literals must fit it, once promoted. */
+/* Beside a type: bare literals must fit it. */
 enum { MUST_FIT = 32 };
 
 static bool is_lost_as_float(double value)
 {
     return isfinite(value) && value != 0 && (isinf((float)value) || (float)value == 0);
+}
+
+/* A conversion saturates, and the greatest 64-bit integers round up to a power of two. */
+static bool is_kept_as_integer(kw_expr real, kw_expr integer)
+{
+    const double value = kwg_bits_real(real.bits);
+    double kept = 0;
+    kwi_literal_value(integer, &kept);
+    return kept == value && value < (kwg_is_signed(kwi_expr_type(integer)) ? 0x1p63 : 0x1p64);
+}
+
+static kw_expr not_whole(kw_expr real, kw_type to)
+{
+    if (kwi_differs_from_c(kwi_origin_of(real)))
+        return kwi_ambiguous_quotient();
+    return KWI_POISON(KW_ERROR_EXPRESSION,
+                      "%.9g does not fit %s, the type that it meets; round it, or convert it with "
+                      "%s(...)",
+                      kwg_bits_real(real.bits), kwg_type_name(to), kwg_type_name(to));
 }
 
 static kw_expr convert_literal(unsigned request, kw_expr literal)
@@ -22,15 +42,18 @@ static kw_expr convert_literal(unsigned request, kw_expr literal)
                           "a number near 1e%d does not fit f32, the type that it meets; rescale "
                           "it, or convert one side",
                           (int)lround(log10(fabs(value))));
-    const bool checked =
-        request & MUST_FIT && kwi_is_untyped(literal) && !kwg_is_float(from) && !kwg_is_float(to);
-    if (!checked || kwi_fits(literal, kwg_promote(to)))
-        return kwi_literal(to, kwg_convert_constant(literal.bits, from, to));
+    const kw_expr converted = kwi_literal(to, kwg_convert_constant(literal.bits, from, to));
+    if (!(request & MUST_FIT) || !kwi_is_untyped(literal) || kwg_is_float(to))
+        return converted;
+    if (kwg_is_float(from))
+        return is_kept_as_integer(literal, converted) ? converted : not_whole(literal, to);
+    if (kwi_fits(literal, to))
+        return converted;
     const bool negative = !kwi_fits(literal, KW_U64);
     return KWI_POISON(KW_ERROR_EXPRESSION,
                       "%s%" PRIu64 " does not fit %s, the type that it meets; convert one side",
                       negative ? "-" : "", negative ? 0 - literal.bits : literal.bits,
-                      kwg_type_name(kwg_promote(to)));
+                      kwg_type_name(to));
 }
 
 static int descend_while_bare(const kwg_node *node)
@@ -50,6 +73,8 @@ static int64_t give_type(kwg_walk *walk, kwg_id id)
         kwg_refuse(pool->scratch.escape, kwi_last_status(), "%s", kw_error());
     node.type = (uint8_t)(pool->typed_as & ~(unsigned)MUST_FIT);
     node.aux = 0;
+    if (node.op == KWG_SELECT)
+        node.bits = KWI_UNMARKED;
     const kwg_id typed = kwg_graph_add(&pool->graph, node);
     if (!typed)
         kwg_refuse(pool->scratch.escape, KW_ERROR_MEMORY, "out of host memory");
@@ -96,6 +121,8 @@ static kw_expr convert(unsigned request, kw_expr e)
     const uint8_t type = (uint8_t)(request & ~(unsigned)MUST_FIT);
     if (node.op == KWG_NOTHING || node.type == type)
         return e;
+    if (!kwg_is_float(type) && kwi_origin_of(e) == KWI_FROM_QUOTIENT)
+        return kwi_ambiguous_quotient();
     if (node.op == KWG_CONSTANT)
         return convert_literal(request, e);
     if (node.type & KWI_BARE)

@@ -61,8 +61,6 @@ static whole multiply(whole a, whole b)
 
 static whole quotient(whole a, whole b, bool round_down)
 {
-    if (!b.magnitude)
-        return b;
     const bool negative = a.negative != b.negative;
     const bool away = round_down && negative && a.magnitude % b.magnitude;
     return signed_as(negative, a.magnitude / b.magnitude + away, false);
@@ -70,8 +68,6 @@ static whole quotient(whole a, whole b, bool round_down)
 
 static whole left_over(whole a, whole b, bool round_down)
 {
-    if (!b.magnitude)
-        return b;
     const whole rest = signed_as(a.negative, a.magnitude % b.magnitude, false);
     return round_down && rest.magnitude && rest.negative != b.negative ? add(rest, b) : rest;
 }

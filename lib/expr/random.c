@@ -1,7 +1,8 @@
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), and two distributions drawn from it. */
 #include "expr/algebra.h"
 
-#include "ir/type.h"
+#include "context/context.h"
+#include "expr/value.h"
 
 #include <math.h>
 
@@ -77,6 +78,20 @@ static bool check_draw(kw_type type, kw_expr seed, kw_expr step)
     return kwg_is_float(type);
 }
 
+uint64_t kwi_draw_serial(const kw_context *context)
+{
+    return (uint64_t)context->pool.graph.era << 32 | (uint64_t)context->pool.graph.nodes.count;
+}
+
+/* Tells this draw from an equal one, so that a formula with both can be refused. */
+static kw_expr number_draw(kwi_pool *pool, const kw_expr *word, const void *data)
+{
+    (void)data;
+    const kwg_node fence = {
+        .op = KWG_FENCE, .type = KW_U32, .bits = kwi_draw_serial(pool->context)};
+    return kwi_make(pool, fence, word, 1);
+}
+
 /* Operators work entry by entry, so a vector of steps draws a vector. */
 static block draw(kw_context *context, kw_expr seed, kw_expr step)
 {
@@ -85,7 +100,10 @@ static block draw(kw_context *context, kw_expr seed, kw_expr step)
         point = kw_add(point, kw_mul(kw_coordinate(context, axis), axis_factors[axis - 1]));
     const kw_expr time = kw_convert(KW_U64, step), key = kw_convert(KW_U64, seed);
     const block counter = {{low_word(point), high_word(point), low_word(time), high_word(time)}};
-    return philox(counter, low_word(key), high_word(key));
+    block bits = philox(counter, low_word(key), high_word(key));
+    if (!kwi_is_poison(bits.word[0]))
+        bits.word[0] = kwi_map(&context->pool, bits.word, 1, number_draw, NULL);
+    return bits;
 }
 
 /* The top `bits` of a word. A signed integer converts in one instruction. */

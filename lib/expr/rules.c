@@ -1,5 +1,6 @@
 /* The type rules of the operator table, applied to single values. */
 #include "expr/fold.h"
+#include "expr/origin.h"
 
 #include <math.h>
 
@@ -48,9 +49,12 @@ static kw_expr work_in(unsigned type, kwg_op op, const kw_expr *operands)
         pool, (kwg_node){.op = (uint8_t)op, .type = (uint8_t)(compares ? KW_I32 : type)}, x, arity);
 }
 
-static kw_expr needs_integers(kwg_op op)
+static kw_expr needs_integers(kwg_op op, const kw_expr *x)
 {
     const kwg_operator *entry = &kwg_operators[op];
+    for (int n = 0; n < entry->arity; n++)
+        if (kwg_is_float(kwi_expr_type(x[n])) && kwi_origin_of(x[n]) != KWI_UNMARKED)
+            return kwi_ambiguous_quotient();
     return KWI_POISON(
         KW_ERROR_EXPRESSION,
         "%s takes integers, not floats; convert with (int), or use as_int for the bits",
@@ -63,7 +67,7 @@ static kw_expr apply_shift(kwg_op op, const kw_expr *x)
 {
     const unsigned common = kwi_common_type(x, 2);
     if (is_real(common))
-        return needs_integers(op);
+        return needs_integers(op, x);
     if (common & KWI_BARE && !pool_among(x, 2))
         return kwi_fold(op, common, x);
     const bool meets = kwi_is_untyped(x[0]) && kwi_is_literal(x[0]) && !(common & KWI_BARE) &&
@@ -82,9 +86,10 @@ static kw_expr apply_logic(kwg_op op, const kw_expr *operands)
     kwi_pool *pool = pool_among(operands, arity);
     if (pool)
         return kwi_make(pool, (kwg_node){.op = (uint8_t)op, .type = KW_I32}, x, arity);
-    return kwi_literal(KW_I32, op == KWG_NOT   ? !x[0].bits
-                               : op == KWG_AND ? x[0].bits && x[1].bits
-                                               : x[0].bits || x[1].bits);
+    const bool holds = op == KWG_NOT   ? !x[0].bits
+                       : op == KWG_AND ? x[0].bits && x[1].bits
+                                       : x[0].bits || x[1].bits;
+    return kwi_marked_literal(KW_I32, holds, KWI_TRUTH);
 }
 
 static int constants_in(kw_expr bare)
@@ -95,14 +100,16 @@ static int constants_in(kw_expr bare)
 static kw_expr apply_select(const kw_expr *operands)
 {
     const unsigned type = kwi_common_type(operands + 1, 2);
-    kwg_node node = {.op = KWG_SELECT, .type = (uint8_t)type};
+    const kwi_origin origin = kwi_result_origin(KWG_SELECT, operands);
+    kwg_node node = {.op = KWG_SELECT, .type = (uint8_t)type, .bits = origin};
     kw_expr x[3] = {kwi_truth(operands[0]), operands[1], operands[2]};
     double value;
     for (int n = 1; n < 3; n++)
         if (!(type & KWI_BARE))
             x[n] = kwi_meet((kw_type)type, x[n]);
-        else if (is_real(type) && kwi_literal_value(x[n], &value))
-            x[n] = kw_real(value);
+        else if (is_real(type) && !kwg_is_float(kwi_expr_type(x[n])) &&
+                 kwi_literal_value(x[n], &value))
+            x[n] = kwi_marked(kw_real(value), origin ? KWI_EXACT_QUOTIENT : KWI_UNMARKED);
     if (type & KWI_BARE)
         node.aux = (uint8_t)kwg_min(constants_in(x[1]) + constants_in(x[2]), SMALL_CHOICE + 1);
     kwi_pool *pool = pool_among(operands, 3);
@@ -158,15 +165,28 @@ static kw_expr apply_to_branches(kwg_op op, const kw_expr *operands, int choice)
     return kwi_operate(KWG_SELECT, parts);
 }
 
+static bool divides(kwg_op op)
+{
+    return op == KWG_DIV || op == KWG_REM || op == KWG_MOD || op == KWG_FLOORDIV;
+}
+
 static kw_expr apply_arithmetic(kwg_op op, const kw_expr *x)
 {
     const kwg_rule rule = kwg_operators[op].rule;
     unsigned type = kwi_common_type(x, kwg_operators[op].arity);
     if (rule == KWG_RULE_INTEGER && is_real(type))
-        return needs_integers(op);
+        return needs_integers(op, x);
     if (!is_real(type) && (rule == KWG_RULE_REAL || (op == KWG_DIV && type & KWI_BARE)))
         type = (type & KWI_BARE) | KW_F64;
-    return work_in(type, op, x);
+    double divisor;
+    if (!is_real(type) && divides(op) && kwi_literal_value(x[1], &divisor) && divisor == 0)
+        return KWI_POISON(KW_ERROR_EXPRESSION, "an integer is divided by zero");
+    const kwi_origin origin = kwi_result_origin(op, x);
+    if (kwi_differs_from_c(origin) && (rule == KWG_RULE_COMPARISON || op == KWG_REM))
+        return kwi_ambiguous_quotient();
+    const kw_expr result = work_in(type, op, x);
+    const bool is_decided = rule == KWG_RULE_COMPARISON && kwi_is_literal(result);
+    return kwi_marked(result, is_decided ? KWI_TRUTH : origin);
 }
 
 kw_expr kwi_operate(kwg_op op, const kw_expr *operands)

@@ -2,10 +2,14 @@
 
 #include "context/context.h"
 
-/* The low bits of the owner. Above them a literal has its type, a deferred reduction also its
- * operator, and a node its pool's number. A node's `bits` are its era and its id. */
+/* The low bits of the owner. Above them a literal has its type and origin, a deferred reduction
+ * also its operator, and a node its pool's number. A node's `bits` are its era and its id. */
 enum { TAG_ZEROED, TAG_POISON, TAG_LITERAL, TAG_REDUCTION, TAG_NODE };
-enum { TAG_MASK = (1 << KWI_TAG_BITS) - 1, OP_SHIFT = KWI_TAG_BITS + 8 };
+enum {
+    TAG_MASK = (1 << KWI_TAG_BITS) - 1,
+    ORIGIN_SHIFT = KWI_TAG_BITS + 8,
+    OP_SHIFT = ORIGIN_SHIFT + 8
+};
 
 static unsigned tag_of(kw_expr e)
 {
@@ -20,6 +24,11 @@ kw_expr kwi_poison(void)
 kw_expr kwi_literal(unsigned type, uint64_t bits)
 {
     return (kw_expr){type << KWI_TAG_BITS | TAG_LITERAL, bits};
+}
+
+kw_expr kwi_marked_literal(unsigned type, uint64_t bits, uint8_t origin)
+{
+    return (kw_expr){(uint64_t)origin << ORIGIN_SHIFT | kwi_literal(type, bits).owner, bits};
 }
 
 kw_expr kwi_deferred_reduction(kwg_op op, kw_expr literal)
@@ -91,7 +100,10 @@ kwg_node kwi_node_of(kw_expr e)
         return (kwg_node){.op = KWG_NOTHING};
     const uint8_t type = (uint8_t)(e.owner >> KWI_TAG_BITS);
     if (kwi_is_literal(e))
-        return (kwg_node){.op = KWG_CONSTANT, .type = type, .bits = e.bits};
+        return (kwg_node){.op = KWG_CONSTANT,
+                          .type = type,
+                          .aux = (uint8_t)(e.owner >> ORIGIN_SHIFT),
+                          .bits = e.bits};
     return (kwg_node){.op = KWG_REDUCTION, .type = type & ~KWI_BARE & UINT8_MAX};
 }
 
@@ -101,7 +113,7 @@ kw_expr kwi_expr_of(const kwi_pool *pool, kwg_id id)
         return kwi_out_of_memory(), kwi_poison();
     const kwg_node *node = &pool->graph.nodes.at[id];
     if (node->op == KWG_CONSTANT)
-        return kwi_literal(node->type, node->bits);
+        return kwi_marked_literal(node->type, node->bits, node->aux);
     return (kw_expr){pool->owner + TAG_NODE, (uint64_t)node->era << 32 | (uint64_t)id};
 }
 

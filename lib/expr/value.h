@@ -15,6 +15,7 @@
 enum { KWI_BARE = 16 };
 
 kw_expr kwi_literal(unsigned type, uint64_t bits);
+kw_expr kwi_marked_literal(unsigned type, uint64_t bits, uint8_t origin);
 bool kwi_is_literal(kw_expr e);
 
 /* A reduction of a literal, which becomes a node when it meets a context. */
@@ -62,8 +63,8 @@ typedef kw_expr kwi_entry_builder(kwi_pool *pool, const kw_expr *entries, const 
 kw_expr kwi_map(kwi_pool *pool, const kw_expr *operands, int count, kwi_entry_builder *build,
                 const void *data);
 
-/* Conversions of single values, which pass poison on. With `kwi_meet`, a bare integer must fit the
- * promoted type. `kwi_settle` gives a bare value the type that it takes alone. */
+/* Conversions of single values, which pass poison on. With `kwi_meet`, a bare literal must fit the
+ * type. `kwi_settle` gives a bare value the type that it takes alone. */
 kw_expr kwi_cast(kw_type type, kw_expr e);
 kw_expr kwi_meet(kw_type type, kw_expr e);
 kw_expr kwi_settle(kw_expr e);
@@ -83,6 +84,9 @@ kw_expr kwi_operate(kwg_op op, const kw_expr *operands);
 /* Whether a base to a power is written with multiplications and roots; and that form. */
 bool kwi_power_expands(const kw_expr operands[2]);
 kw_expr kwi_expand_power(const kw_expr operands[2]);
+
+/* The serial number of the context's next random draw, or less. Later draws have higher ones. */
+uint64_t kwi_draw_serial(const kw_context *context);
 
 /* The widest float of the pool's device. */
 kw_type kwi_widest_real(const kwi_pool *pool);

@@ -95,6 +95,8 @@ void kwi_reject_character(kwi_parser *p, const char *at)
     const int length = kwi_decode_utf8(at, &code);
     if (code == '#')
         KWI_REJECT(p, at, "unexpected '#'; a comment starts with //, and a constant with let");
+    if (kwi_foreign_symbol(at))
+        KWI_REJECT(p, at, "unexpected character '%c'; %s", *at, kwi_foreign_symbol(at));
     if (code > ' ' && code <= '~')
         KWI_REJECT(p, at, "unexpected character '%c'", *at);
     if (length == 1)

@@ -1,7 +1,7 @@
 /* Declarations of locals, private arrays, tables and a group's local arrays. */
 #include "formula/parser.h"
 
-#include "ir/type.h"
+#include "expr/origin.h"
 
 typedef struct declaration {
     bool is_const, is_shared, has_type;
@@ -21,9 +21,9 @@ static void declare_value(kwi_parser *p, const declaration *d)
     if (d->has_type)
         value = kwi_built(p, d->at, kw_convert(d->type, value));
     kwi_label_statement(p);
-    kwi_built(p, d->at,
-              d->is_const ? kwi_let_const(p->kernel, d->name.text, value)
-                          : kw_let(p->kernel, d->name.text, value));
+    const kw_expr local = d->is_const ? kwi_let_const(p->kernel, d->name.text, value)
+                                      : kw_let(p->kernel, d->name.text, value);
+    kwi_note_origins(kwi_built(p, d->at, local), value, d->has_type);
 }
 
 /* A double does not hold 64 bits, so an integer is read in halves. */
@@ -204,6 +204,7 @@ static bool parse_specifiers(kwi_parser *p, declaration *d)
 bool kwi_parse_declaration(kwi_parser *p)
 {
     declaration d = {0};
+    kwi_check_not_comment(p);
     if (!parse_specifiers(p, &d))
         return false;
     do

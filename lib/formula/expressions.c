@@ -18,6 +18,7 @@ typedef struct kwi_pending {
     const kwg_operator *op;
     kw_type type;
     kw_expr left, middle;
+    uint64_t question, colon; /* the serial numbers of draws there */
 } pending;
 
 static const struct {
@@ -47,6 +48,10 @@ static bool is_float(kw_expr e)
 
 static kw_expr apply(kwi_parser *p, const pending *waiting, kw_expr last)
 {
+    if (kwi_token_is(waiting->token, "~"))
+        kwi_check_not_negation(p, waiting->token.start, last);
+    if (waiting->kind == SELECT)
+        kwi_note_choice(p, waiting->question, waiting->colon);
     if (waiting->kind == PREFIX)
         return kwi_apply(waiting->op, &last);
     if (waiting->kind == CAST)
@@ -114,18 +119,6 @@ static bool take_power(kwi_parser *p, int base, kw_expr left)
     return true;
 }
 
-/* n^2 and 10^n are valid on integers, and hardly ever meant so. */
-static void check_not_power(kwi_parser *p)
-{
-    const kwi_token right = kwi_token_after(p, p->token);
-    const bool small_exponent =
-        right.end - right.start == 1 && *right.start >= '2' && *right.start <= '9';
-    if (small_exponent || kwi_token_is(p->previous, "2") || kwi_token_is(p->previous, "10"))
-        KWI_REJECT(p, p->token.start,
-                   "^ is the exclusive or of integers; for a power write **, and for an exclusive "
-                   "or write the number in hexadecimal");
-}
-
 static bool is_comparison(kwi_token token)
 {
     return kwi_token_is(token, "<") || kwi_token_is(token, "<=") || kwi_token_is(token, ">") ||
@@ -141,8 +134,8 @@ static bool take_binary(kwi_parser *p, int base, kw_expr left)
                                  : NULL;
     if (!op)
         return false;
-    if (kwi_token_is(p->token, "^"))
-        check_not_power(p);
+    if (kwi_token_is(p->token, "&"))
+        kwi_check_not_continuation(p);
     left = reduce(p, base, level + 1, left);
     if (waiting_level(p, base) == level && is_comparison(p->token))
         KWI_REJECT(p, p->token.start, "comparisons do not chain; write a %.*s b && b %.*s c",
@@ -157,7 +150,8 @@ static bool take_question(kwi_parser *p, int base, kw_expr last)
     if (!kwi_token_is(p->token, "?"))
         return false;
     const kw_expr condition = reduce(p, base, LEVEL_SELECT + 1, last);
-    push(p, (pending){SELECT, LEVEL_QUESTION, kwi_take(p), .left = condition});
+    push(p, (pending){SELECT, LEVEL_QUESTION, kwi_take(p), .left = condition,
+                      .question = kwi_next_serial(p)});
     return true;
 }
 
@@ -165,9 +159,13 @@ kw_expr kwi_parse_expression(kwi_parser *p)
 {
     const int base = p->pending.count;
     for (;;) {
-        if (take_prefix(p))
+        const kwi_token before = p->previous, first = p->token;
+        while (take_prefix(p))
             continue;
         kw_expr last = kwi_parse_operand(p);
+        kwi_check_not_floor_division(p);
+        if (kwi_token_is(p->token, "^"))
+            kwi_check_not_power(p, before, first);
         if (take_power(p, base, last) || take_binary(p, base, last) || take_question(p, base, last))
             continue;
         last = reduce(p, base, LEVEL_SELECT, last);
@@ -176,5 +174,6 @@ kw_expr kwi_parse_expression(kwi_parser *p)
         kwi_expect(p, ":");
         innermost(p)->level = LEVEL_SELECT;
         innermost(p)->middle = last;
+        innermost(p)->colon = kwi_next_serial(p);
     }
 }

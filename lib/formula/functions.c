@@ -142,6 +142,13 @@ static callee find_float_form(char *name)
     return found;
 }
 
+bool kwi_is_callable(kwi_parser *p, const char *name)
+{
+    kw_function *function;
+    return kwi_function_lookup(p->context, name, &function) != KWI_UNKNOWN ||
+           find_exact(name).kind != NONE;
+}
+
 static callee find(kwi_parser *p, kwi_token name)
 {
     kwi_word word;
@@ -158,13 +165,29 @@ static callee find(kwi_parser *p, kwi_token name)
     return found;
 }
 
+/* Other languages give these names to functions of two arguments. */
+static const char *hint_for_pair(kwi_token name)
+{
+    static const char *const hints[][2] = {
+        {"maximum", "; for the larger of two values write max(a, b)"},
+        {"minimum", "; for the smaller of two values write min(a, b)"},
+        {"sign", "; for a with the sign of b write copysign(a, b)"},
+        {"atan", "; write atan2(y, x)"},
+        {"log", "; for another base write log(x)/log(base)"}};
+    for (size_t n = 0; n < KWG_COUNT(hints); n++)
+        if (kwi_token_is(name, hints[n][0]))
+            return hints[n][1];
+    return "";
+}
+
 static void check_count(kwi_parser *p, kwi_token name, kwi_items arguments, int count)
 {
     if (arguments.count > count && arguments.decimal_comma)
         kwi_reject_decimal_comma(p, arguments.decimal_comma);
     if (arguments.count != count)
-        KWI_REJECT(p, name.start, "%.*s takes %d argument%s, not %d", KWI_TOKEN_TEXT(name), count,
-                   count == 1 ? "" : "s", arguments.count);
+        KWI_REJECT(p, name.start, "%.*s takes %d argument%s, not %d%s", KWI_TOKEN_TEXT(name), count,
+                   count == 1 ? "" : "s", arguments.count,
+                   arguments.count == 2 ? hint_for_pair(name) : "");
 }
 
 kwi_items kwi_parse_arguments(kwi_parser *p, kwi_token name, int count)
@@ -192,8 +215,10 @@ static kw_expr call_builtin(const builtin *f, const call *c)
         return f->binary(arguments[0], arguments[1]);
     if (f->of_axis)
         return f->of_axis(c->parser->context, whole_argument(c, 0, "the axis"));
-    if (f->random)
+    if (f->random) {
+        kwi_note_draws(c->parser, c->name.start);
         return f->random(c->parser->context, f->type, arguments[0], arguments[1]);
+    }
     return f->special ? f->special(c)
                       : kwi_reduce(c->parser->context, (int)f->combines, arguments[0]);
 }
@@ -224,6 +249,8 @@ static kw_expr invoke(const callee *f, const call *c)
                    "%.*s takes two arguments or more; over all points, write %.*simum",
                    KWI_TOKEN_TEXT(c->name), KWI_TOKEN_TEXT(c->name));
     check_count(c->parser, c->name, c->arguments, argument_count(f));
+    if (kwi_token_is(c->name, "select"))
+        kwi_check_condition_first(c->parser, c->name.start, c->arguments.at);
     /* As in C, and unlike **, the result is never an integer. */
     if (kwi_token_is(c->name, "pow") && !is_real(c->arguments.at[1]))
         return kw_pow(as_real(c->arguments.at[0]), c->arguments.at[1]);

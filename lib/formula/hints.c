@@ -6,42 +6,6 @@
 
 enum { LONGEST_COMPARED = 48 };
 
-typedef struct habit {
-    const char *word, *hint;
-} habit;
-
-/* Words of other languages, and of C beyond formulas. */
-static const habit foreign_words[] = {
-    {"and", "write &&"},
-    {"or", "write ||"},
-    {"not", "write !"},
-    {"then", "write if (condition) { ... }"},
-    {"elif", "write else if"},
-    {"elseif", "write else if"},
-    {"switch", "write if and else if"},
-    {"goto", "there are break, continue and return"},
-    {"auto", "declare a local with let"},
-    {"var", "declare a local with let"},
-    {"bool", "a truth value is an int"},
-    {"ln", "the natural logarithm is log"},
-    {"length", "write norm"},
-    {"modf", "write x - trunc(x)"},
-    {"rand", "write uniform(seed, step)"},
-    {"get_global_id", "the point's coordinates are i, j and k"},
-    {"get_local_id", "write local_id"},
-    {"get_group_id", "write group_id"},
-    {"get_local_size", "write group_size"},
-    {"get_num_groups", "write group_count"},
-};
-
-static const char *foreign_hint(kwi_token token)
-{
-    for (size_t n = 0; n < KWG_COUNT(foreign_words); n++)
-        if (kwi_token_is(token, foreign_words[n].word))
-            return foreign_words[n].hint;
-    return NULL;
-}
-
 bool kwi_at_decimal_comma(const kwi_parser *p)
 {
     return kwi_token_is(p->token, ",") && p->previous.kind == KWI_TOKEN_NUMBER &&
@@ -69,8 +33,9 @@ static bool ends_operand(kwi_token token)
 static const char *hint_for_token(const kwi_parser *p, const char *expected)
 {
     const kwi_token token = p->token, previous = p->previous;
-    if (foreign_hint(token))
-        return foreign_hint(token);
+    const char *foreign = kwi_foreign_token(p, expected);
+    if (foreign)
+        return foreign;
     if (kwi_token_is(token, "=") && ends_operand(previous))
         return "an assignment is a statement of its own; to compare write ==";
     if (kwi_token_is(token, "++") || kwi_token_is(token, "--"))
@@ -88,6 +53,12 @@ void kwi_reject_token(kwi_parser *p, const char *expected)
 {
     if (kwi_at_decimal_comma(p))
         kwi_reject_decimal_comma(p, p->token.start);
+    const char *comment = kwi_comment_after(p->previous);
+    if (comment && strpbrk(expected, ")]") &&
+        memchr(comment, expected[1], strcspn(comment, "\r\n")))
+        KWI_REJECT(p, comment,
+                   "expected %s, but // starts a comment; for floor division write floordiv(a, b)",
+                   expected);
     if (p->token.kind == KWI_TOKEN_END)
         KWI_REJECT(p, p->previous.end, "expected %s, but the formula ends", expected);
     if (!strcmp(expected, "';'") && p->token.line > p->previous.line)
@@ -170,21 +141,14 @@ static void suggest_spelling(kwi_parser *p, kwi_token name, bool is_function)
                    is_function ? "function" : "name", KWI_TOKEN_TEXT(name), s.best);
 }
 
-static bool is_function_name(const char *name)
-{
-    for (int n = 0; kwi_builtin_function_name(n); n++)
-        if (!strcmp(name, kwi_builtin_function_name(n)))
-            return true;
-    return kwi_operator_named(name) || kwi_is_effect(name);
-}
-
-void kwi_reject_name(kwi_parser *p, kwi_token name)
+void kwi_reject_name(kwi_parser *p, kwi_token before, kwi_token name)
 {
     kwi_word word;
     const char *text = kwi_token_word(name, &word);
     const bool starts_statement = name.start == p->statement.start;
-    if (foreign_hint(name) && p->token.kind == KWI_TOKEN_NAME)
-        KWI_REJECT(p, name.start, "unknown name '%s'; %s", text, foreign_hint(name));
+    kwi_check_foreign_name(p, before, name);
+    if (kwi_foreign_word(name) && !kwi_token_is(p->token, "="))
+        KWI_REJECT(p, name.start, "unknown name '%s'; %s", text, kwi_foreign_word(name));
     if (starts_statement && p->token.kind == KWI_TOKEN_NAME && p->token.line == name.line)
         KWI_REJECT(p, name.start, "'%s' is not a type; declare a local with let, float or int",
                    text);
@@ -192,7 +156,7 @@ void kwi_reject_name(kwi_parser *p, kwi_token name)
     if (starts_statement && kwi_token_is(p->token, "="))
         KWI_REJECT(p, name.start, "unknown name '%s'; to declare a local write let %s = ...", text,
                    text);
-    if (is_function_name(text))
+    if (kwi_is_callable(p, text) || kwi_is_effect(text))
         KWI_REJECT(p, name.start, "unknown name '%s'; to call the function write %s(...)", text,
                    text);
     KWI_REJECT(p, name.start, "unknown name '%s'; it is no local, binding, array or scalar", text);
@@ -212,8 +176,9 @@ void kwi_reject_function(kwi_parser *p, kwi_token name)
                    "'%s' is not a function; subscripts take square brackets, as in %s[i-1], and a "
                    "product takes *",
                    text, text);
-    if (foreign_hint(name))
-        KWI_REJECT(p, name.start, "unknown function '%s'; %s", text, foreign_hint(name));
+    kwi_check_statement_word(p, name);
+    if (kwi_foreign_function(name))
+        KWI_REJECT(p, name.start, "unknown function '%s'; %s", text, kwi_foreign_function(name));
     suggest_spelling(p, name, true);
     KWI_REJECT(p, name.start, "unknown function '%s'", text);
 }

@@ -46,7 +46,7 @@ static const char *skip_space(kwi_parser *p, const char *at, int *line)
     }
 }
 
-static const char *end_of_name(const char *at)
+const char *kwi_end_of_name(const char *at)
 {
     while (kwi_is_letter(*at) || kwi_is_digit(*at))
         at++;
@@ -54,7 +54,7 @@ static const char *end_of_name(const char *at)
 }
 
 /* Takes whatever letters follow too, so that 2x is one token and gets one hint. */
-static const char *end_of_number(const char *at)
+const char *kwi_end_of_number(const char *at)
 {
     const char *exponents = at[0] == '0' && kwi_lower(at[1]) == 'x' ? "pP" : "eEdD";
     while (kwi_is_letter(*at) || kwi_is_digit(*at) || *at == '.')
@@ -90,9 +90,9 @@ static kwi_token scan(kwi_parser *p, const char *at, int line)
     if (!*at)
         return (kwi_token){KWI_TOKEN_END, line, at, at};
     if (kwi_is_letter(*at))
-        return (kwi_token){KWI_TOKEN_NAME, line, at, end_of_name(at)};
+        return (kwi_token){KWI_TOKEN_NAME, line, at, kwi_end_of_name(at)};
     if (kwi_is_digit(*at) || (*at == '.' && kwi_is_digit(at[1])))
-        return (kwi_token){KWI_TOKEN_NUMBER, line, at, end_of_number(at)};
+        return (kwi_token){KWI_TOKEN_NUMBER, line, at, kwi_end_of_number(at)};
     if (*at == '"')
         return (kwi_token){KWI_TOKEN_STRING, line, at, end_of_string(p, at)};
     return (kwi_token){KWI_TOKEN_SYMBOL, line, at, end_of_symbol(p, at)};

@@ -67,7 +67,22 @@ static _Noreturn void reject_suffix(kwi_parser *p, const number *n)
 {
     const char *text = n->word.text;
     const int length = (int)(n->suffix - text);
-    if (!kwi_is_letter(*n->suffix) || *n->suffix == '_' || strchr(n->suffix, '.'))
+    if ((unsigned char)*n->token.end > '~' && !kwi_blank_length(n->token.end))
+        kwi_reject_character(p, n->token.end);
+    for (const char *at = n->token.start; at < n->token.end; at++)
+        if (kwi_foreign_symbol(at))
+            KWI_REJECT(p, at, "'%s' is not a number; %s", text, kwi_foreign_symbol(at));
+    if (*n->suffix == '_')
+        KWI_REJECT(p, n->token.start, "'%s' is not a number; %s", text,
+                   strspn(n->suffix + 1, "0123456789") >= 3
+                       ? "write its digits without _"
+                       : "drop the kind suffix: a bare literal takes the type that it meets");
+    if (n->is_real && suffix_is(n, "l") && !kwi_name_is_visible(p, n->suffix))
+        KWI_REJECT(p, n->token.start,
+                   "'%s' is a long double, and the widest float is double; drop "
+                   "the %s",
+                   text, n->suffix);
+    if (!kwi_is_letter(*n->suffix) || strchr(n->suffix, '.'))
         KWI_REJECT(p, n->token.start, "'%s' is not a number", text);
     if (suffix_is(n, "f") && !kwi_name_is_visible(p, n->suffix))
         KWI_REJECT(p, n->token.start, "'%s' is not a number; a float is written %.*s.0f", text,

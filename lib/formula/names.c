@@ -55,6 +55,14 @@ const char *kwi_builtin_name(int index)
     return index - AXES < (int)KWG_COUNT(constants) ? constants[index - AXES].name : NULL;
 }
 
+bool kwi_is_builtin_name(const char *name)
+{
+    for (int n = 0; kwi_builtin_name(n); n++)
+        if (!strcmp(name, kwi_builtin_name(n)))
+            return true;
+    return false;
+}
+
 bool kwi_token_is_reserved(kwi_token token)
 {
     for (size_t n = 0; n < KWG_COUNT(reserved); n++)
@@ -84,7 +92,7 @@ static kw_expr constant_value(const struct constant *constant)
     return constant->type == KW_F64 ? kw_real(constant->value) : kw_int((int64_t)constant->value);
 }
 
-static kw_expr builtin_value(kwi_parser *p, kwi_token name)
+static kw_expr builtin_value(kwi_parser *p, kwi_token before, kwi_token name)
 {
     for (int axis = 0; axis < AXES; axis++)
         if (kwi_token_is(name, coordinates[axis]))
@@ -92,12 +100,12 @@ static kw_expr builtin_value(kwi_parser *p, kwi_token name)
     for (size_t n = 0; n < KWG_COUNT(constants); n++)
         if (kwi_token_is(name, constants[n].name))
             return constant_value(&constants[n]);
-    kwi_reject_name(p, name);
+    kwi_reject_name(p, before, name);
 }
 
 kw_expr kwi_parse_name(kwi_parser *p)
 {
-    const kwi_token token = kwi_take(p);
+    const kwi_token before = p->previous, token = kwi_take(p);
     kwi_word word;
     const char *name = kwi_token_word(token, &word);
     kw_expr value;
@@ -112,5 +120,6 @@ kw_expr kwi_parse_name(kwi_parser *p)
                    "'%s' is ambiguous: several arrays or scalars have that name; choose one with "
                    "kw_kernel_bind",
                    name);
-    return kwi_built(p, token.start, found == KWI_UNKNOWN ? builtin_value(p, token) : value);
+    return kwi_built(p, token.start,
+                     found == KWI_UNKNOWN ? builtin_value(p, before, token) : value);
 }

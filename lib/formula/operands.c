@@ -119,6 +119,9 @@ static bool at_numbered_component(const kwi_parser *p)
 static int component_index(kwi_parser *p)
 {
     static const char letters[] = "xyzw";
+    if (kwi_foreign_symbol(p->token.start))
+        KWI_REJECT(p, p->token.start, "this '.' names no component; %s",
+                   kwi_foreign_symbol(p->token.start));
     const kwi_token dot = kwi_take(p);
     if (dot.kind == KWI_TOKEN_NUMBER) {
         int index = 0;
@@ -130,6 +133,13 @@ static int component_index(kwi_parser *p)
     } else if (p->token.end - p->token.start == 1 && strchr(letters, *p->token.start)) {
         return (int)(strchr(letters, *kwi_take(p).start) - letters);
     }
+    kwi_word word;
+    const char *member =
+        kwi_token_is(p->token, "T") ? "transpose" : kwi_token_word(p->token, &word);
+    if (kwi_foreign_function(p->token))
+        KWI_REJECT(p, dot.start, "a value has no members; %s", kwi_foreign_function(p->token));
+    if (p->token.kind == KWI_TOKEN_NAME && kwi_is_callable(p, member))
+        KWI_REJECT(p, dot.start, "a value has no members; write %s(u)", member);
     KWI_REJECT(p, dot.start, "a component is .x, .y, .z, .w, or a number below %d as in f.7",
                KWI_MAX_ENTRIES);
 }

@@ -32,6 +32,16 @@ typedef struct kwi_word {
     char text[KWI_MAX_WORD + 1];
 } kwi_word;
 
+/* Where the random draws from a serial number on were written, and those of the arms of a ?:. */
+typedef struct kwi_drawing {
+    uint64_t first;
+    const char *at;
+} kwi_drawing;
+
+typedef struct kwi_choice {
+    uint64_t question, colon, end;
+} kwi_choice;
+
 typedef struct kwi_parser {
     kw_kernel *kernel;
     kw_kernel *outer; /* whose locals and bindings are seen after the kernel's own, or NULL */
@@ -42,7 +52,9 @@ typedef struct kwi_parser {
     int brackets;
     KWG_LIST(struct kwi_pending) pending; /* operators that wait for their last operand */
     KWG_LIST(kw_expr) values;             /* the items of the lists that are open */
-    const char *blame;                    /* where the caret goes */
+    KWG_LIST(kwi_drawing) draws;
+    KWG_LIST(kwi_choice) choices;
+    const char *blame; /* where the caret goes */
     kwg_arena arena;
     kwg_escape escape;
 } kwi_parser;
@@ -56,6 +68,8 @@ typedef struct kwi_items {
 
 /* lexer.c */
 kwi_token kwi_token_after(kwi_parser *p, kwi_token token);
+const char *kwi_end_of_name(const char *at);
+const char *kwi_end_of_number(const char *at);
 bool kwi_token_is(kwi_token token, const char *text);
 const char *kwi_token_word(kwi_token token, kwi_word *word);
 kwi_token kwi_take(kwi_parser *p);
@@ -78,6 +92,7 @@ kwi_lookup kwi_find_name(kwi_parser *p, const char *name, kw_expr *value);
 bool kwi_name_is_visible(kwi_parser *p, const char *name);
 bool kwi_token_is_reserved(kwi_token token);
 const char *kwi_builtin_name(int index); /* to list them: NULL past the last */
+bool kwi_is_builtin_name(const char *name);
 kw_expr kwi_parse_name(kwi_parser *p);
 
 /* types.c */
@@ -95,6 +110,7 @@ int64_t kwi_whole_literal(kwi_parser *p, const char *at, kw_expr e, const char *
 
 /* functions.c */
 kw_expr kwi_parse_call(kwi_parser *p);
+bool kwi_is_callable(kwi_parser *p, const char *name);
 const char *kwi_builtin_function_name(int index);
 kwi_items kwi_parse_arguments(kwi_parser *p, kwi_token name, int count);
 
@@ -123,8 +139,31 @@ kw_status kwi_report_mistake(const kwi_parser *p);
 bool kwi_at_decimal_comma(const kwi_parser *p);
 _Noreturn void kwi_reject_decimal_comma(kwi_parser *p, const char *at);
 _Noreturn void kwi_reject_token(kwi_parser *p, const char *expected);
-_Noreturn void kwi_reject_name(kwi_parser *p, kwi_token name);
+_Noreturn void kwi_reject_name(kwi_parser *p, kwi_token before, kwi_token name);
 _Noreturn void kwi_reject_function(kwi_parser *p, kwi_token name);
+
+/* foreign.c. The first four give a hint, or NULL. */
+const char *kwi_foreign_symbol(const char *at);
+const char *kwi_foreign_word(kwi_token token);
+const char *kwi_foreign_function(kwi_token token);
+const char *kwi_foreign_token(const kwi_parser *p, const char *expected);
+void kwi_check_not_comment(kwi_parser *p);
+void kwi_check_statement_word(kwi_parser *p, kwi_token name);
+void kwi_check_foreign_name(kwi_parser *p, kwi_token before, kwi_token name);
+
+/* slips.c. The left operand of a ^ starts at `first`, which follows `before`. */
+const char *kwi_comment_after(kwi_token token); /* on its line, or NULL */
+void kwi_check_not_floor_division(kwi_parser *p);
+void kwi_check_not_power(kwi_parser *p, kwi_token before, kwi_token first);
+void kwi_check_not_continuation(kwi_parser *p);
+void kwi_check_not_negation(kwi_parser *p, const char *at, kw_expr operand);
+void kwi_check_condition_first(kwi_parser *p, const char *at, const kw_expr arguments[3]);
+
+/* draws.c. The check comes after the text's last statement for a kernel. */
+uint64_t kwi_next_serial(const kwi_parser *p);
+void kwi_note_draws(kwi_parser *p, const char *at);
+void kwi_note_choice(kwi_parser *p, uint64_t question, uint64_t colon);
+void kwi_check_draws(kwi_parser *p);
 
 /* ASCII alone, whatever the locale. */
 static inline bool kwi_is_digit(char c)
