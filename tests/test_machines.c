@@ -5,6 +5,7 @@
 #include "runtime/program.h"
 #include "runtime/source.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -219,6 +220,29 @@ START_TEST(an_odd_topology_or_an_old_processor_is_described_truly)
 }
 END_TEST
 
+/* These arguments need the low halves of products. */
+START_TEST(math_keeps_its_accuracy_without_fma)
+{
+    enum { LENGTH = 64 };
+    double x[LENGTH], y[3][LENGTH];
+    setenv("POCL_KERNELLIB_NAME", "avx", 1);
+    ctx = open_device(NULL);
+    for (int n = 0; n < LENGTH; n++)
+        x[n] = 20 + n / 13.0;
+    kw_array_wrap(ctx, "x", KW_F64, kw_1d(LENGTH), x);
+    kw_array_wrap(ctx, "a", KW_F64, kw_1d(LENGTH), y[0]);
+    kw_array_wrap(ctx, "b", KW_F64, kw_1d(LENGTH), y[1]);
+    kw_array_wrap(ctx, "c", KW_F64, kw_1d(LENGTH), y[2]);
+    ASSERT_OK(kw_kernel_compute(formula_kernel("a = sin(1e8*x); b = pow(x, 8*x); c = erfc(x)")));
+    kw_close(ctx);
+    for (int n = 0; n < LENGTH; n++) {
+        ck_assert_double_eq_tol(y[0][n] / sin(1e8 * x[n]), 1, 1e-15);
+        ck_assert_double_eq_tol(y[1][n] / pow(x[n], 8 * x[n]), 1, 1e-15);
+        ck_assert_double_eq_tol(y[2][n] / erfc(x[n]), 1, 2e-15);
+    }
+}
+END_TEST
+
 /* Oclgrind runs this too. */
 START_TEST(a_build_flag_does_not_change_the_driver)
 {
@@ -261,6 +285,7 @@ START_TEST(only_a_source_with_rare_built_ins_needs_the_header)
     ck_assert(!needs_header("int f(int x) { /* sin(x) */ return min(x, f(x)); } // cos(x)"));
     ck_assert(needs_header("float f(float x) { return native_sin (x); }"));
     ck_assert(needs_header("#define F(x) smoothstep(0, 1, x)\n"));
+    ck_assert(needs_header("#define MEAN hadd\n"));
     ck_assert(needs_header("float f(half h) { return fabs(h); }"));
     for (int native = 0; native < 2; native++) {
         ctx = kw_open_target(KW_CPU);
@@ -276,15 +301,14 @@ START_TEST(only_a_source_with_rare_built_ins_needs_the_header)
 }
 END_TEST
 
-START_TEST(a_call_that_a_macro_hides_still_builds)
+START_TEST(a_call_that_the_scan_misses_still_builds)
 {
     const kw_type parameter = KW_I32;
     int32_t u[1] = {6};
     ck_assert_ptr_nonnull(freopen("stderr", "w", stderr));
     ctx = open_device(NULL);
     kw_array_wrap(ctx, "u", KW_I32, kw_1d(1), u);
-    kw_function_new(ctx, "f", KW_I32, &parameter, 1,
-                    "#define MEAN hadd\nint f(int x) { return MEAN(x, 2); }");
+    kw_function_new(ctx, "f", KW_I32, &parameter, 1, "int f(int x) { return (hadd)(x, 2); }");
     ASSERT_OK(kw_kernel_compute(formula_kernel("u = f(u)")));
     kw_close(ctx);
     ck_assert_int_eq(u[0], 4);
@@ -311,7 +335,8 @@ Suite *kw_test_suite(void)
     tcase_add_test(pocl, private_arrays_fit_whatever_the_stack_limit);
     tcase_add_test(pocl, the_stack_of_threads_that_the_program_started_is_measured);
     tcase_add_test(pocl, an_odd_topology_or_an_old_processor_is_described_truly);
-    tcase_add_test(pocl, a_call_that_a_macro_hides_still_builds);
+    tcase_add_test(pocl, math_keeps_its_accuracy_without_fma);
+    tcase_add_test(pocl, a_call_that_the_scan_misses_still_builds);
 
     TCase *any = machine_case(suite, "any", "quick oclgrind");
     tcase_add_test(any, cache_sizes_count_the_cores_that_share_them);

@@ -77,7 +77,7 @@ static cl_int compile(const kwi_device *device, kwi_build_job *job, const char *
 static kw_status compile_or_report(const kwi_device *device, kwi_build_job *job)
 {
     cl_int code = compile(device, job, job->built_ins);
-    if (code == CL_BUILD_PROGRAM_FAILURE && job->built_ins) { /* a macro can hide a call */
+    if (code == CL_BUILD_PROGRAM_FAILURE && job->built_ins) { /* the scan can miss a call */
         clReleaseProgram(job->program);
         code = compile(device, job, NULL);
     }

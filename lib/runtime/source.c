@@ -206,12 +206,13 @@ const char *kwi_source_built_ins(const char *source, kwg_arena *scratch)
     kwg_text text = {.arena = scratch};
     kwg_map declared = {.arena = scratch};
     int depth = 0;
-    bool directive = false;
+    bool directive = false, in_macro = false;
     token previous = {"", 0};
     for (token word = skip_prose(token_at(spliced(source, scratch))); word.length;
          previous = word, word = skip_prose(after(word))) {
         const char first = *word.chars;
         directive = first == '#' || (directive && first != '\n');
+        in_macro &= directive;
         if (!directive)
             depth += (first == '{' || first == '(') - (first == '}' || first == ')');
         if (!strchr(word_letters, first))
@@ -219,7 +220,10 @@ const char *kwi_source_built_ins(const char *source, kwg_arena *scratch)
         if (names_a_file(word) || is_among(word, "half half2 half3 half4 half8 half16 "))
             return NULL;
         const bool defined = directive && is_among(previous, "define ");
-        if (!defined && *after(word).chars != '(')
+        in_macro |= defined;
+        const char next = *after(word).chars;
+        const bool alias = in_macro && next == '\n' && first >= 'a';
+        if (!defined && !alias && next != '(')
             continue;
         const uint64_t hash = kwi_hash((kwi_bytes){word.chars, word.length});
         if (kwg_map_find(&declared, hash) || is_known(word))

@@ -90,6 +90,30 @@ $S $T @($T x) { return x; }
 $S $T @($T x) { return x > 0 ? ($T)1 : x < 0 ? ($T)-1 : x == 0 ? ($T)0 : x; }
 
 ##
+a*b + c. On an x86 without the instruction, fma() is a slow call, so there `mad` rounds twice.
+`cancel` is for sums that need the low half of the product, which it finds by Dekker's method.
+
+## mad
+#if defined __x86_64__ && !defined __FMA__ && !defined __FMA4__
+$S $T @($T a, $T b, $T c) { return a * b + c; }
+#else
+#define @ fma
+#endif
+
+## cancel
+#if defined __x86_64__ && !defined __FMA__ && !defined __FMA4__
+$S $T @($T a, $T b, $T c)
+{
+    const $U upper = $[0xfffff000|0xfffffffff8000000];
+    const $T a1 = as_$T(as_$U(a) & upper), a2 = a - a1, b1 = as_$T(as_$U(b) & upper), b2 = b - b1;
+    const $T product = a * b;
+    return (product + c) - (product - a1 * b1 - a1 * b2 - a2 * b1 - a2 * b2);
+}
+#else
+#define @ fma
+#endif
+
+##
 Without doubles, a sum is carried as a float and its rounding error, the float in the low half.
 
 ## pair_make

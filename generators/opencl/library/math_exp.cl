@@ -22,9 +22,9 @@ $S $T @($T x) { return @at_most(@at_least(x, $[-105.0f|-746.0]), $[90.0f|711.0])
 ## exp_reduce
 $S $T @($T x, $T *shifted)
 {
-    *shifted = fma(x, ($T)M_LOG2E$[_F|], ($T)@exp_shift);
+    *shifted = @mad(x, ($T)M_LOG2E$[_F|], ($T)@exp_shift);
     const $T n = *shifted - @exp_shift;
-    return fma(n, ($T)-@ln2_low, fma(n, ($T)-@ln2_high, x));
+    return @mad(n, ($T)-@ln2_low, @mad(n, ($T)-@ln2_high, x));
 }
 
 ##
@@ -35,11 +35,11 @@ $S $T @($T p, $T shifted)
 {
     const $U both = as_$U(shifted), first = both >> 1;
     const $T factor = as_$T(first << $[23|52]);
-    return fma(p, factor, factor) * as_$T((both - first) << $[23|52]);
+    return @mad(p, factor, factor) * as_$T((both - first) << $[23|52]);
 }
 
 ## expm1_reduced
-$S $T @($T r) { return fma(r * r, @exp_tail(r), r); }
+$S $T @($T r) { return @mad(r * r, @exp_tail(r), r); }
 
 ## exp
 $S $T @($T x)
@@ -77,7 +77,7 @@ $S $T @($T x)
     $T shifted;
     const $T r = @exp_reduce(x, &shifted);
     const $T power = as_$T((as_$U(shifted) - $[127|1023]) << $[23|52]);
-    return fma(@expm1_reduced(r), power, power - 1);
+    return @mad(@expm1_reduced(r), power, power - 1);
 }
 
 ## expm1
@@ -111,7 +111,7 @@ $S $T @($T x)
 $S $T @($T x)
 {
     const $T h = @half_exp(x), z = x * x;
-    return z < 1 ? fma(x * z, @sinh_tail(z), x) : @copysign(h - 0.25$f / h, x);
+    return z < 1 ? @mad(x * z, @sinh_tail(z), x) : @copysign(h - 0.25$f / h, x);
 }
 
 ## tanh
@@ -135,7 +135,7 @@ $S $T @($T x)
 $S $T @($T x)
 {
     const $T a = @at_most(fabs(x), $[10.25f|27.5]), square = -a * a;
-    const $T tail = @exp_of_sum(square, fma(-a, a, -square)) * @erfc_scaled(a);
+    const $T tail = @exp_of_sum(square, @cancel(-a, a, -square)) * @erfc_scaled(a);
     return x < 0 ? 2 - tail : tail;
 }
 

@@ -114,10 +114,10 @@ def literal(value, kind):
 def polynomial(name, coefficients, kind):
     """Horner's rule in x*x over pairs of terms, which halves the chain of dependent operations."""
     terms = [f"($T){literal(c, kind)}" for c in coefficients]
-    pairs = [f"fma(x, {terms[n + 1]}, {terms[n]})" if n + 1 < len(terms) else terms[n]
+    pairs = [f"@mad(x, {terms[n + 1]}, {terms[n]})" if n + 1 < len(terms) else terms[n]
              for n in range(0, len(terms), 2)]
     return [f"    $T {name} = {pairs[-1]};"] + [
-        f"    {name} = fma({name}, xx, {pair});" for pair in reversed(pairs[:-1])]
+        f"    {name} = @mad({name}, xx, {pair});" for pair in reversed(pairs[:-1])]
 
 
 def print_fit(name, fit, kind):

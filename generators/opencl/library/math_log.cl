@@ -28,7 +28,7 @@ log(1 + f) - f, from the series of 2 atanh(s).
 $S $T @($T f)
 {
     const $T s = f / (f + 2), z = s * s;
-    return s * fma(z, @log_tail(z), -f);
+    return s * @mad(z, @log_tail(z), -f);
 }
 
 ## log
@@ -36,7 +36,7 @@ $S $T @($T x)
 {
     $T e;
     const $T f = @log_reduce(x, &e);
-    return fma(e, ($T)@ln2_high, fma(e, ($T)@ln2_low, @log_excess(f)) + f);
+    return @mad(e, ($T)@ln2_high, @mad(e, ($T)@ln2_low, @log_excess(f)) + f);
 }
 
 ## log2
@@ -44,7 +44,7 @@ $S $T @($T x)
 {
     $T e;
     const $T f = @log_reduce(x, &e);
-    return fma(f, ($T)M_LOG2E$[_F|], @log_excess(f) * M_LOG2E$[_F|]) + e;
+    return @mad(f, ($T)M_LOG2E$[_F|], @log_excess(f) * M_LOG2E$[_F|]) + e;
 }
 
 ## log10
@@ -52,8 +52,8 @@ $S $T @($T x)
 {
     $T e;
     const $T f = @log_reduce(x, &e);
-    const $T small = fma(e, ($T)@log10_2_low, @log_excess(f) * M_LOG10E$[_F|]);
-    return fma(e, ($T)@log10_2_high, fma(f, ($T)M_LOG10E$[_F|], small));
+    const $T small = @mad(e, ($T)@log10_2_low, @log_excess(f) * M_LOG10E$[_F|]);
+    return @mad(e, ($T)@log10_2_high, @mad(f, ($T)M_LOG10E$[_F|], small));
 }
 
 ## log1p
@@ -72,15 +72,15 @@ $S $T @($T x, $T *low)
 {
     $T e;
     const $T f = @log_reduce(x, &e), inverse = 1 / (f + 2);
-    const $T s = f * inverse, s_low = fma(-s, f, fma(($T)-2, s, f)) * inverse;
-    const $T z = s * s, z_low = fma(s, s, -z);
-    const $T cube = s * z, cube_low = fma(s, z_low, fma(s, z, -cube));
-    const $T q = @pow_tail(z), w = fma(z, q, ($T)@two_thirds_high);
-    const $T w_low = fma(z, q, @two_thirds_high - w) + @two_thirds_low;
-    const $T head = fma(e, ($T)@ln2_high, s + s), sum = fma(cube, w, head);
-    const $T lost = (fma(e, ($T)@ln2_high, -head) + (s + s)) + fma(cube, w, head - sum);
-    const $T slope = fma(fma(z, z, z), ($T)2, ($T)2);
-    *low = fma(s_low, slope, fma(cube, w_low, fma(cube_low, w, e * @ln2_low))) + lost;
+    const $T s = f * inverse, s_low = @cancel(-s, f, @mad(($T)-2, s, f)) * inverse;
+    const $T z = s * s, z_low = @cancel(s, s, -z);
+    const $T cube = s * z, cube_low = @mad(s, z_low, @cancel(s, z, -cube));
+    const $T q = @pow_tail(z), w = @mad(z, q, ($T)@two_thirds_high);
+    const $T w_low = @cancel(z, q, @two_thirds_high - w) + @two_thirds_low;
+    const $T head = @mad(e, ($T)@ln2_high, s + s), sum = @mad(cube, w, head);
+    const $T lost = (@mad(e, ($T)@ln2_high, -head) + (s + s)) + @cancel(cube, w, head - sum);
+    const $T slope = @mad(@mad(z, z, z), ($T)2, ($T)2);
+    *low = @mad(s_low, slope, @mad(cube, w_low, @mad(cube_low, w, e * @ln2_low))) + lost;
     return sum;
 }
 
@@ -102,7 +102,7 @@ $S $T @($T x, $T y)
     $T low;
     const $T high = @log_extended(fabs(x), &low), product = y * high;
     const $T clamped = @exp_clamp(product);
-    low = clamped == product ? fma(y, low, fma(y, high, -product)) : ($T)0;
+    low = clamped == product ? @mad(y, low, @cancel(y, high, -product)) : ($T)0;
     const $T r = @exp_of_sum(clamped, low);
     return @rarely(!((x > 0) & (product == product))) ? @pow_special(x, y, r) : r;
 }

@@ -50,9 +50,9 @@ $C void @(@trig_lanes *lanes)
 $S $T @($T x, $U *quadrant)
 {
     const $T shift = $[0x1.8p23f|0x1.8p52];
-    const $T shifted = fma(x, ($T)M_2_PI$[_F|], shift), n = shifted - shift;
-    $T r = fma(n, ($T)-@half_pi_high, x);
-    r = fma(n, ($T)-@half_pi_low, fma(n, ($T)-@half_pi_middle, r));
+    const $T shifted = @mad(x, ($T)M_2_PI$[_F|], shift), n = shifted - shift;
+    $T r = @cancel(n, ($T)-@half_pi_high, x);
+    r = @mad(n, ($T)-@half_pi_low, @cancel(n, ($T)-@half_pi_middle, r));
     *quadrant = as_$U(shifted);
     if (@rarely(fabs(x) > @trig_limit/1)) {
         @trig_lanes lanes = {{x, r, *quadrant}};
@@ -67,10 +67,10 @@ $S $T @($T x, $U *quadrant)
 Adding zero to the inner product keeps the sign of sin(-0).
 
 ## sin_reduced
-$S $T @($T r) { return fma(r, fma(r * r, @sin_tail(r * r), ($T)0), r); }
+$S $T @($T r) { return @mad(r, @mad(r * r, @sin_tail(r * r), ($T)0), r); }
 
 ## cos_reduced
-$S $T @($T r) { return fma(r * r, @cos_tail(r * r), ($T)1); }
+$S $T @($T r) { return @mad(r * r, @cos_tail(r * r), ($T)1); }
 
 ##
 The quadrant's two bits become a sign and the top bit of an exponent: 0, 2, -0 or -2.
