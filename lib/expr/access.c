@@ -31,6 +31,15 @@ kw_expr kw_coordinate(kw_context *context, int axis)
     return of_axis(context, KWG_COORDINATE, axis);
 }
 
+kw_expr kwi_coordinate(kw_context *context, int axis, uint64_t mark)
+{
+    if (kwi_context_enter(context))
+        return kwi_poison();
+    const kwg_node node = {
+        .op = KWG_COORDINATE, .type = KW_I64, .aux = (uint8_t)axis, .bits = mark};
+    return kwi_make(&context->pool, node, NULL, 0);
+}
+
 kw_expr kw_group_id(kw_context *context, int axis)
 {
     return of_axis(context, KWG_GROUP_ID, axis);
@@ -62,10 +71,7 @@ kw_expr kwi_of_symbol(const kwi_symbol *symbol)
         node.op = KWG_LOAD;
         node.aux = (uint8_t)(symbol->shape.components - 1);
         for (; rank < symbol->shape.rank; rank++)
-            point[rank] = kwi_make(
-                &symbol->context->pool,
-                (kwg_node){.op = KWG_COORDINATE, .type = KW_I64, .aux = (uint8_t)rank, .bits = 1},
-                NULL, 0);
+            point[rank] = kwi_coordinate(symbol->context, rank, 1);
     } else if (symbol->kind != KWG_SCALAR) {
         node.aux = symbol->kind != KWG_VARIABLE;
         node.traits = symbol->kind == KWG_TABLE ? 0 : KWG_HAS_LOCAL;

@@ -46,11 +46,11 @@ kw_function *kw_function_new(kw_context *context, const char *name, kw_type resu
                              const kw_type *parameters, int count, const char *source)
 {
     if (kwi_context_enter(context) || check_declaration(name, result, parameters, count, source))
-        return NULL;
+        return kwi_symbol_unmade(context, KWG_FUNCTION, name);
     const size_t bytes = strlen(source) + 1;
     kw_function *function = malloc(sizeof *function + bytes);
     if (!function)
-        return kwi_out_of_memory(), NULL;
+        return kwi_out_of_memory(), kwi_symbol_unmade(context, KWG_FUNCTION, name);
     function->symbol = (kwi_symbol){.context = context,
                                     .kind = KWG_FUNCTION,
                                     .type = result,
@@ -62,7 +62,7 @@ kw_function *kw_function_new(kw_context *context, const char *name, kw_type resu
     if (!kwi_symbol_add(&function->symbol, name, true))
         return function;
     free(function);
-    return NULL;
+    return kwi_symbol_unmade(context, KWG_FUNCTION, name);
 }
 
 void kw_function_free(kw_function *function)

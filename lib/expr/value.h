@@ -53,6 +53,9 @@ bool kwi_accept_single(kwi_site *site, kw_expr *operands, int count, const char 
 kwi_symbol *kwi_symbol_of(const kwi_pool *pool, const kwg_node *node);
 bool kwi_names_symbol(const kwg_node *node);
 
+/* A coordinate that the user did not write, with the mark that says why it is there. */
+kw_expr kwi_coordinate(kw_context *context, int axis, uint64_t mark);
+
 /* An array at the point, or any other symbol but a function. */
 kw_expr kwi_of_symbol(const kwi_symbol *symbol);
 

@@ -42,6 +42,7 @@ static const habit words[] = {
     {"then", "write if (condition) { ... }"},
     {"elif elseif", "write else if"},
     {"end endif enddo endfor endwhile", "a block stands in braces, and } ends it"},
+    {"field swap until halo over", "it stands at the top level of a step formula, outside blocks"},
     {"switch", "write if and else if"},
     {"goto", "there are break, continue and return"},
     {"exit", "write break"},

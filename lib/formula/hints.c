@@ -1,6 +1,8 @@
 /* Guesses what was meant by an unexpected token or an unknown name. */
 #include "formula/parser.h"
 
+#include "context/context.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -166,6 +168,7 @@ void kwi_reject_function(kwi_parser *p, kwi_token name)
 {
     kwi_word word;
     const char *text = kwi_token_word(name, &word);
+    kwi_added(p, name.start, kwi_symbols_raise_unmade(&p->context->pool.symbols, text, true));
     if (kwi_is_effect(text))
         KWI_REJECT(p, name.start, "%s is a statement%s", text,
                    strncmp(text, "atomic", strlen("atomic")) != 0
