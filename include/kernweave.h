@@ -1,7 +1,7 @@
 /* kernweave: element formulas become vectorised OpenCL kernels.
  *
- * The headers below are the reference manual, a topic each. kernweave/opencl.h and
- * kernweave/mpi.h are included separately, by the programs that need them. */
+ * The headers below are the reference manual, a topic each. kernweave/opencl.h,
+ * kernweave/io.h and kernweave/mpi.h are included separately, by the programs that need them. */
 #ifndef KERNWEAVE_H
 #define KERNWEAVE_H
 
@@ -16,12 +16,14 @@
 #include "kernweave/halo.h"
 #include "kernweave/kernel.h"
 #include "kernweave/merger.h"
+#include "kernweave/objects.h"
 #include "kernweave/operators.h"
 #include "kernweave/random.h"
 #include "kernweave/scalar.h"
 #include "kernweave/sequence.h"
 #include "kernweave/shape.h"
 #include "kernweave/statements.h"
+#include "kernweave/step.h"
 
 /* Last, because its macros share their names with the functions above. */
 #include "kernweave/generic.h"

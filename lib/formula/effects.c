@@ -1,5 +1,5 @@
 /* The calls that are statements: atomic updates, printing, barriers and block copies. */
-#include "formula/parser.h"
+#include "formula/statements.h"
 
 #include "recipes/blocks.h"
 
@@ -71,7 +71,7 @@ bool kwi_is_effect(const char *name)
     return false;
 }
 
-static bool at_call_of(kwi_parser *p, const char *name)
+bool kwi_at_call_of(kwi_parser *p, const char *name)
 {
     return kwi_token_is(p->token, name) && kwi_token_is(kwi_token_after(p, p->token), "(");
 }
@@ -99,7 +99,7 @@ static kw_expr parse_atomic(kwi_parser *p, kw_atomic_op op)
 static bool take_atomic(kwi_parser *p, kw_expr *former)
 {
     for (size_t n = 0; n < KWG_COUNT(atomics); n++)
-        if (at_call_of(p, atomics[n].name)) {
+        if (kwi_at_call_of(p, atomics[n].name)) {
             *former = parse_atomic(p, atomics[n].op);
             return true;
         }
@@ -115,7 +115,7 @@ kw_expr kwi_parse_value(kwi_parser *p)
 bool kwi_parse_effect(kwi_parser *p)
 {
     for (size_t n = 0; n < KWG_COUNT(procedures); n++)
-        if (at_call_of(p, procedures[n].name)) {
+        if (kwi_at_call_of(p, procedures[n].name)) {
             const kwi_token name = kwi_take(p);
             kwi_added(p, name.start, procedures[n].parse(p, name));
             return true;

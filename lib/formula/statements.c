@@ -1,5 +1,5 @@
 /* Assignments, blocks and control flow. */
-#include "formula/parser.h"
+#include "formula/statements.h"
 
 /* Arms of an else-if chain that nest. Later ones stand side by side, so a chain has no limit. */
 enum { NESTED_ARMS = 16 };
@@ -52,13 +52,13 @@ static void check_not_literal(kwi_parser *p, kw_expr target, kwi_token first, co
     KWI_REJECT(p, at, "'%.*s' is constant, and cannot be assigned", KWI_TOKEN_TEXT(first));
 }
 
-static void assign(kwi_parser *p, kw_expr target, kwi_token symbol, kw_expr value)
+static kwi_assignment assignment(kwi_parser *p, kw_expr target, kwi_token symbol, kw_expr value)
 {
     if (!kwi_token_is(symbol, "="))
-        value = kwi_apply(operator_of_update(symbol), (const kw_expr[]){target, value});
-    const kw_expr statement = kwi_built(p, symbol.start, kw_assign(target, value));
+        value = kwi_built(p, symbol.start,
+                          kwi_apply(operator_of_update(symbol), (const kw_expr[]){target, value}));
     kwi_label_statement(p);
-    kwi_added(p, symbol.start, kw_kernel_add(p->kernel, statement));
+    return (kwi_assignment){target, value, symbol.start};
 }
 
 static bool at_end_of_statement(const kwi_parser *p)
@@ -67,14 +67,13 @@ static bool at_end_of_statement(const kwi_parser *p)
            kwi_token_is(p->token, "}");
 }
 
-static void parse_assignment(kwi_parser *p)
+kwi_assignment kwi_parse_assignment(kwi_parser *p)
 {
     if (is_increment(p->token)) {
         const kwi_token symbol = kwi_take(p), first = p->token;
         const kw_expr target = kwi_parse_operand(p);
         check_not_literal(p, target, first, symbol.start);
-        assign(p, target, symbol, kw_int(1));
-        return;
+        return assignment(p, target, symbol, kw_int(1));
     }
     const kw_expr target = kwi_parse_expression(p);
     if (at_end_of_statement(p))
@@ -84,15 +83,18 @@ static void parse_assignment(kwi_parser *p)
         kwi_reject_token(p, "'='");
     check_not_literal(p, target, p->statement, p->token.start);
     const kwi_token symbol = kwi_take(p);
-    assign(p, target, symbol, is_increment(symbol) ? kw_int(1) : kwi_parse_value(p));
+    return assignment(p, target, symbol, is_increment(symbol) ? kw_int(1) : kwi_parse_value(p));
 }
 
 static void parse_actions(kwi_parser *p)
 {
     do {
         p->statement = p->token;
-        if (!kwi_parse_effect(p))
-            parse_assignment(p);
+        if (kwi_parse_effect(p))
+            continue;
+        const kwi_assignment read = kwi_parse_assignment(p);
+        const kw_expr statement = kwi_built(p, read.at, kw_assign(read.target, read.value));
+        kwi_added(p, read.at, kw_kernel_add(p->kernel, statement));
     } while (!kwi_at_decimal_comma(p) && kwi_take_if(p, ","));
 }
 
@@ -104,7 +106,7 @@ static void parse_simple(kwi_parser *p)
 }
 
 /* The last statement of a formula or block needs no semicolon. */
-static void end_statement(kwi_parser *p)
+void kwi_end_statement(kwi_parser *p)
 {
     if (!at_end_of_statement(p))
         kwi_reject_token(p, "';'");
@@ -213,7 +215,7 @@ static void parse_do(kwi_parser *p)
         kwi_reject_token(p, "'while'");
     edit(p, kwi_kernel_test(p->kernel, parse_condition(p)));
     edit(p, kw_kernel_end(p->kernel));
-    end_statement(p);
+    kwi_end_statement(p);
 }
 
 typedef struct place {
@@ -287,7 +289,7 @@ static void parse_jump(kwi_parser *p)
         edit(p, kw_kernel_return(p->kernel));
     else
         KWI_REJECT(p, p->token.start, "return takes no value; assign the result to an array");
-    end_statement(p);
+    kwi_end_statement(p);
 }
 
 static const struct {
@@ -296,6 +298,14 @@ static const struct {
 } controls[] = {{"if", parse_if},      {"while", parse_while}, {"do", parse_do},
                 {"for", parse_for},    {"break", parse_jump},  {"continue", parse_jump},
                 {"return", parse_jump}};
+
+bool kwi_at_compound_statement(kwi_parser *p)
+{
+    for (size_t n = 0; n < KWG_COUNT(controls); n++)
+        if (kwi_token_is(p->token, controls[n].word))
+            return true;
+    return kwi_token_is(p->token, "else") || at_block(p);
+}
 
 void kwi_parse_statement(kwi_parser *p)
 {
@@ -314,6 +324,6 @@ void kwi_parse_statement(kwi_parser *p)
         edit(p, kw_kernel_end(p->kernel));
     } else {
         parse_simple(p);
-        end_statement(p);
+        kwi_end_statement(p);
     }
 }

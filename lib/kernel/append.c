@@ -38,7 +38,8 @@ kwi_symbol *kwi_kernel_symbol(kw_kernel *kernel, const kwg_node *node)
     const bool is_local =
         symbol->kind != KWG_ARRAY && symbol->kind != KWG_SCALAR && symbol->kind != KWG_FUNCTION;
     const char *fault = NULL;
-    if (is_local && symbol->scope != kernel)
+    /* A table holds nothing of its kernel's, so a sequence's statements can share one. */
+    if (is_local && (symbol->kind == KWG_TABLE ? !symbol->scope : symbol->scope != kernel))
         fault = is_held ? "is used after the end of its block" : "is a local of another kernel";
     else if (symbol->given_up && !is_held)
         fault = "has been freed";

@@ -155,6 +155,8 @@ static kw_status plan_anew(kwi_executable *executable)
 
 kw_status kwi_executable_plan(kwi_executable *executable)
 {
+    if (executable->prepare && executable->prepare(executable))
+        return kwi_last_status();
     const standing found = renew(executable, executable->current);
     if (found == HOLDS)
         return KW_OK;

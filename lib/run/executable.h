@@ -54,6 +54,9 @@ typedef struct kwi_executable {
     kwg_tiling_request tiling;
     bool lone; /* it is a kernel's own */
 
+    /* Brings the steps up to date before each look at the plan. May be NULL. */
+    kw_status (*prepare)(struct kwi_executable *executable);
+
     /* The plan before the current one is kept if only a layout ended it, because the next swap of
      * two unlike arrays brings that layout back. */
     kwi_compiled *current, *previous;
