@@ -186,7 +186,7 @@ int main(int argc, char **argv)
         {"re", "Reynolds number", .real = &box.reynolds, .least = 0.001, .most = 1e5},
         {"n", "cells along a side", .integer = &box.n, .least = 4, .most = 1e5},
         {"profile", "write y,u rows for the vertical centre line", .file = &profile},
-        {"output", "write FILE.png and FILE.vtk", .file = &output},
+        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
         {0}};
     parse_options(argc, argv, "Runs the lid-driven cavity to a steady state.", NULL, options);
     expect_output(output, ".png");
@@ -200,7 +200,8 @@ int main(int argc, char **argv)
     passed &= agrees_with_ghia(box.reynolds, line);
     if (profile)
         write_profile(profile, line, box.n + 2);
-    save_fields(output, &(field){"velocity", box.velocity}, 1);
+    save_png(output, box.velocity);
+    save_vtk(output, &box.velocity, 1);
     free(line);
     kw_close(context);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

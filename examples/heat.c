@@ -114,7 +114,7 @@ int main(int argc, char **argv)
         speeds[run] = run == 2 ? run_c(&p) : run_kernweave(&p, labels[run], run == 0);
         errors[run] = decay_error(&p);
         if (run == 0)
-            save_png(output, &(field){"temperature", p.u}, 1);
+            save_png(output, p.u);
     }
 
     bool passed = true;

@@ -3,7 +3,7 @@
 #include "helper.h"
 
 #include <inttypes.h>
-#include <kernweave/mpi.h>
+#include <kernweave/mpi_io.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -126,17 +126,21 @@ static uint64_t checksum(const void *data, size_t bytes)
     return hash;
 }
 
-/* Rank 0 gets the checksum of the final field, and writes it unless `output` is NULL. */
-static uint64_t gather(const plate *p, const char *output)
+static void write_field(const plate *p, const char *output)
+{
+    check_all(p, kw_mpi_write_png(p->grid, output_path(output, ".png"), p->u, NULL, NULL));
+    check_all(p, kw_mpi_write_vtk(p->grid, output_path(output, ".vtkhdf"), &p->u, 1, NULL, NULL,
+                                  (double)p->steps));
+    if (p->rank == 0)
+        printf("wrote %s.png and %s.vtkhdf\n", output, output);
+}
+
+/* Rank 0 gets the checksum of the final field. */
+static uint64_t gather(const plate *p)
 {
     const size_t bytes = p->rank == 0 ? (size_t)(p->n * p->n) * sizeof(float) : 0;
     float *whole = p->rank == 0 ? allocate(1, bytes) : NULL;
     check_all(p, kw_mpi_gather(p->grid, p->u, 0, whole, bytes));
-    if (whole && output) {
-        kw_array *wrap = kw_array_wrap(p->context, NULL, KW_F32, kw_2d(p->n, p->n), whole);
-        save_fields(output, &(field){"temperature", wrap}, 1);
-        kw_array_free(wrap);
-    }
     const uint64_t hash = whole ? checksum(whole, bytes) : 0;
     free(whole);
     return hash;
@@ -154,7 +158,9 @@ static result simulate(MPI_Comm ranks, int64_t n, int64_t steps, const char *out
     start(&p);
     advance(&p);
     const double error = error_in_the_decay(&p);
-    const uint64_t hash = gather(&p, output);
+    const uint64_t hash = gather(&p);
+    if (output)
+        write_field(&p, output);
     kw_mpi_grid_free(p.grid);
     kw_close(p.context);
     return (result){error, hash};
@@ -167,7 +173,7 @@ int main(int argc, char **argv)
     const example_option options[] = {
         {"n", "cells along a side", .integer = &n, .least = 1, .most = 1e6},
         {"steps", "time steps", .integer = &steps, .least = 0, .most = 1e9},
-        {"output", "write FILE.png and FILE.vtk", .file = &output},
+        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
         {0}};
     parse_options(argc, argv,
                   "Solves 2-D heat flow over the ranks that mpirun starts, then again on one rank.",

@@ -3,7 +3,7 @@
 #ifndef EXAMPLES_HELPER_H
 #define EXAMPLES_HELPER_H
 
-#include <kernweave.h>
+#include <kernweave/io.h>
 #include <stdio.h>
 
 #define PI 3.14159265358979323846
@@ -60,24 +60,16 @@ bool within(const char *what, double error, double limit);
 /* The same for the order at which errors fall on a grid `refinement` times as fine. */
 bool second_order(double coarse_error, double fine_error, double refinement);
 
-/* The file `prefix` + `suffix`. */
+/* The file `prefix` + `suffix`. The path holds until the next of these calls. */
+const char *output_path(const char *prefix, const char *suffix);
 FILE *open_output(const char *prefix, const char *suffix, const char *mode);
 void close_output(FILE *file);
 
 /* Fails before a long run, not after it, if the file cannot be written. */
 void expect_output(const char *prefix, const char *suffix);
 
-/* An array of floats or doubles; with two or three components, a vector. */
-typedef struct field {
-    const char *name;
-    kw_array *array;
-} field;
-
-/* PREFIX.png: a curve for each 1-D field, or else the first field's magnitude in the middle plane.
- */
-void save_png(const char *prefix, const field *fields, int count);
-
-/* That, and PREFIX.vtk with all the fields, which have the same extents. */
-void save_fields(const char *prefix, const field *fields, int count);
+/* These write PREFIX.png and PREFIX.vtkhdf. */
+void save_png(const char *prefix, kw_array *array);
+void save_vtk(const char *prefix, kw_array *const *arrays, int count);
 
 #endif

@@ -113,7 +113,7 @@ int main(int argc, char **argv)
         {"n", "grid nodes along a side", .integer = &cloud.n, .least = 2, .most = 1e5},
         {"steps", "time steps", .integer = &cloud.steps, .least = 1, .most = 1e9},
         {"seed", "for the random numbers", .integer = &cloud.seed, .least = 0, .most = UINT32_MAX},
-        {"output", "write FILE.png and FILE.vtk", .file = &output},
+        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
         {0}};
     parse_options(argc, argv, "Follows Brownian particles in a rotating flow.", NULL, options);
     expect_output(output, ".png");
@@ -125,7 +125,8 @@ int main(int argc, char **argv)
     bool passed = mass_is_conserved(context, &cloud);
     for (int axis = 0; axis < 2; axis++)
         passed &= spread_is_right(&cloud, axis);
-    save_fields(output, &(field){"density", density}, 1);
+    save_png(output, density);
+    save_vtk(output, &density, 1);
     kw_close(context);
     free(cloud.particles);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

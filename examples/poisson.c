@@ -81,8 +81,10 @@ static double solve(int64_t n, const char *output)
         kernel_of(context, "compare", "error = maximum(abs(u - exact))/maximum(abs(exact))")));
     const double error = value_of(largest);
     printf("error %.3g\n", error);
-    if (output)
-        save_fields(output, &(field){"u", u}, 1);
+    if (output) {
+        save_png(output, u);
+        save_vtk(output, &u, 1);
+    }
     kw_close(context);
     return error;
 }
@@ -93,7 +95,7 @@ int main(int argc, char **argv)
     const char *output = argv[0];
     const example_option options[] = {
         {"n", "unknowns along a side", .integer = &n, .least = 24, .most = 1e5},
-        {"output", "write FILE.png and FILE.vtk", .file = &output},
+        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
         {0}};
     parse_options(
         argc, argv,

@@ -125,7 +125,7 @@ int main(int argc, char **argv)
     int64_t n = 4000;
     const char *output = argv[0];
     const example_option options[] = {{"n", "cells", .integer = &n, .least = 20, .most = 1e8},
-                                      {"output", "write FILE.png and FILE.vtk", .file = &output},
+                                      {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
                                       {0}};
     parse_options(argc, argv, "Runs Sod's shock tube to t = 0.2, and checks the star state.", NULL,
                   options);
@@ -135,10 +135,11 @@ int main(int argc, char **argv)
     kw_array *state = kw_array_new(context, "W", KW_F64, kw_components(kw_halo(kw_1d(n), 2), 3));
     run_to_the_end(context, n);
     const bool passed = agrees_with_star_state(state, n);
-    const field fields[] = {{"density", kw_array_component(state, NULL, 0)},
-                            {"velocity", kw_array_component(state, NULL, 1)},
-                            {"pressure", kw_array_component(state, NULL, 2)}};
-    save_fields(output, fields, 3);
+    kw_array *const fields[] = {kw_array_component(state, "density", 0),
+                                kw_array_component(state, "velocity", 1),
+                                kw_array_component(state, "pressure", 2)};
+    save_png(output, state);
+    save_vtk(output, fields, 3);
     kw_close(context);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -151,8 +151,10 @@ static double simulate(int64_t n, int64_t depth, const char *output)
     printf("%" PRId64 " x %" PRId64 " x %" PRId64 " cells, %" PRId64 " steps, %.0f Mcell/s, "
            "error %.3g\n",
            n, n, depth, 2 * pairs, 2e-6 * (double)(n * n * depth) * speed, error);
-    if (output)
-        save_fields(output, &(field){"velocity", box.velocity}, 1);
+    if (output) {
+        save_png(output, box.velocity);
+        save_vtk(output, &box.velocity, 1);
+    }
     kw_close(box.context);
     return error;
 }
@@ -164,7 +166,7 @@ int main(int argc, char **argv)
     const example_option options[] = {
         {"n", "cells along x and y", .integer = &n, .least = 16, .most = 1e4},
         {"depth", "cells along z", .integer = &depth, .least = 2, .most = 1e4},
-        {"output", "write FILE.png and FILE.vtk", .file = &output},
+        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
         {0}};
     parse_options(
         argc, argv,

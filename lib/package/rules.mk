@@ -6,7 +6,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 TO_LIB = $(DESTDIR)$(LIBDIR)
 TO_INCLUDE = $(DESTDIR)$(INCLUDEDIR)
 TO_CMAKE = $(TO_LIB)/cmake/kernweave
-HEADERS := $(filter-out %/mpi.h,$(wildcard include/kernweave/*.h))
+HEADERS := $(filter-out %/mpi.h %/io.h %/mpi_io.h,$(wildcard include/kernweave/*.h))
 
 # $(call install_text,TEMPLATE,FOLDER) fills in a template, and installs it less its ".in".
 define install_text
@@ -37,7 +37,8 @@ install: all
 	$(call install_text,lib/package/kernweave-config-version.cmake.in,$(TO_CMAKE))
 
 uninstall:
-	rm -f $(foreach name,kernweave kernweave-mpi,"$(TO_LIB)/pkgconfig/$(name).pc" \
+	rm -f $(foreach name,kernweave $(addprefix kernweave-,mpi io mpi-io fortran), \
+	  "$(TO_LIB)/pkgconfig/$(name).pc" \
 	  $(foreach end,a so so.$(MAJOR) so.$(VERSION),"$(TO_LIB)/lib$(name).$(end)"))
 	rm -rf "$(TO_INCLUDE)/kernweave.h" "$(TO_INCLUDE)/kernweave" "$(TO_CMAKE)"
 

@@ -15,8 +15,11 @@ awk -v folder="$scratch" '
 cd "$scratch"
 for block in *.c; do
     name=${block%.c} compiler=$CC libraries=-lkernweave
-    if grep -q 'kernweave/mpi\.h' "$block"; then
-        compiler=mpicc libraries="-lkernweave-mpi -lkernweave"
+    if grep -q 'kernweave/mpi' "$block"; then
+        compiler=mpicc libraries="-lkernweave-mpi-io -lkernweave-mpi $libraries"
+    fi
+    if grep -q 'kernweave/.*io\.h' "$block"; then
+        libraries="-lkernweave-io $libraries"
     fi
     $compiler -std=c11 -D_DEFAULT_SOURCE -Wall -Wextra -Wno-unused-function -Werror \
         -I"$root/include" -c "$block"

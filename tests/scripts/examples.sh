@@ -27,12 +27,12 @@ fails() {
     says "$words"
 }
 
-# wrote NAME "NX NY NZ" FLOATS: a PNG, and a VTK file that holds that many values.
+# wrote NAME BYTES: a PNG, and a VTKHDF file with that many bytes of values.
 wrote() {
     [ "$(head -c 4 "$1.png" | tail -c 3)" = PNG ] || fail "$1.png is no PNG"
-    grep -aqx "DIMENSIONS $2" "$1.vtk" || fail "$1.vtk lacks the extents $2"
-    text=$(($(wc -c < "$1.vtk") - 4 * $3))
-    [ $text -gt 100 ] && [ $text -lt 300 ] || fail "$1.vtk does not hold $3 values"
+    grep -aq ImageData "$1.vtkhdf" || fail "$1.vtkhdf is no image"
+    rest=$(($(wc -c < "$1.vtkhdf") - $2))
+    [ $rest -gt 0 ] && [ $rest -lt 6000 ] || fail "$1.vtkhdf does not hold $2 bytes of values"
 }
 
 passes devices
@@ -42,19 +42,19 @@ says '^step by step .* x C'
 [ -s heat.png ]
 passes cavity --re 100 --n 41 --profile profile.csv --output cavity
 says "against Ghia"
-wrote cavity "41 41 1" $((3 * 41 * 41))
+wrote cavity $((4 * 3 * 41 * 41))
 awk -F, '$1 == 0.5 && $2 > -0.221 && $2 < -0.191 { middle++ } END { exit !(middle == 1 && NR == 43) }' \
     profile.csv || fail "profile.csv is wrong"
 passes cavity --re 400 --n 64 --output cavity
 says "against Ghia"
 passes taylor_green --n 32 --depth 3 --output vortex
-wrote vortex "32 32 3" $((3 * 32 * 32 * 3))
+wrote vortex $((4 * 3 * 32 * 32 * 3))
 passes sod --n 401 --output sod
-wrote sod "401 1 1" $((3 * 401))
+wrote sod $((8 * 3 * 401))
 passes poisson --n 63 --output poisson
-wrote poisson "63 63 1" $((63 * 63))
+wrote poisson $((8 * 63 * 63))
 passes particles --particles 20011 --steps 10 --n 33 --output particles
-wrote particles "33 33 1" $((33 * 33))
+wrote particles $((8 * 33 * 33))
 
 # Grids too coarse for the answer.
 fails FAILED cavity --re 400 --n 32 --output cavity

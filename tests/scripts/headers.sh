@@ -2,7 +2,7 @@
 flags="-Iinclude -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror"
 
 for header in include/kernweave.h include/kernweave/*.h; do
-    case $header in */mpi.h) continue ;; esac
+    case $header in */mpi*.h) continue ;; esac
     program="#include <${header#include/}>
 int main(void) { return 0; }"
     echo "$program" | $CC -std=c11 $flags -x c -
