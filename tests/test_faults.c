@@ -219,6 +219,7 @@ static bool try_program(program tried, fault_kind kind, long skipped)
 
 static void try_every_call(program tried, fault_kind kind)
 {
+    kw_close(open_device(NULL)); /* the first of PoCL's contexts stays */
     ck_assert(!try_program(tried, kind, -1));
     long skipped = 0;
     while (try_program(tried, kind, skipped))

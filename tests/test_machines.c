@@ -1,4 +1,5 @@
 /* Machines that are set up badly or unusually: each works, or gives an error with the cure. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 #define _GNU_SOURCE /* for the default attributes of threads */
 #include "runtime/helpers.h"
 #include "runtime/processor.h"

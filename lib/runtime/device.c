@@ -8,6 +8,7 @@
 #include "runtime/settings.h"
 #include "support/text.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -241,6 +242,7 @@ static kw_status share_queue(kwi_device *device, cl_command_queue queue)
     if (kwi_check_cl(clRetainContext(context), "clRetainContext"))
         return kwi_last_status();
     device->context = context;
+    device->adopted = true;
     if (kwi_check_cl(clRetainCommandQueue(queue), "clRetainCommandQueue"))
         return kwi_last_status();
     device->queue = queue;
@@ -266,6 +268,16 @@ kw_status kwi_device_describe(kwi_device *device, kw_device_type type)
     return choose_schedule(&device->target);
 }
 
+/* PoCL takes half a second to read its library of built-ins, and a tenth to drop it with its last
+ * context. So one context, which holds nothing else by then, stays for the life of the process. */
+static bool keep_context(const kwi_device *device)
+{
+    static _Atomic(cl_context) kept;
+    cl_context none = NULL;
+    return device->pocl && !device->adopted &&
+           atomic_compare_exchange_strong(&kept, &none, device->context);
+}
+
 static void release_queues(kwi_device *device)
 {
     if (device->staging) {
@@ -278,7 +290,7 @@ static void release_queues(kwi_device *device)
         clReleaseCommandQueue(device->timed_queue);
     if (device->queue)
         clReleaseCommandQueue(device->queue);
-    if (device->context)
+    if (device->context && !keep_context(device))
         clReleaseContext(device->context);
 }
 

@@ -24,6 +24,7 @@ typedef struct kwi_device {
     bool exact_division; /* f32 division and sqrt can be correctly rounded */
     bool pocl;           /* PoCL's CPU device, also under $KW_PORTABLE */
     int release;         /* the first number of the driver's version */
+    bool adopted;        /* the context and the queue are the caller's */
     kwi_cache cache;
     struct kwi_program *programs; /* the latest used first */
     int max_unused_programs;

@@ -14,8 +14,8 @@ typedef struct kwi_function_request {
     const char *name;
     const char *const *sections;
     int section_count;
-    cl_program program; /* the answer, which the caller releases */
     bool groups;        /* it runs in work-groups of several items */
+    cl_program program; /* the answer, which the caller releases */
 } kwi_function_request;
 
 /* Finds or builds a program for each function. After a failure no request has one. */
