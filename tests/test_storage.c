@@ -1,4 +1,5 @@
 /* What lies under arrays and scalars: layouts, shared memory, cells and fault reports. */
+#include "context/context.h"
 #include "data/array.h"
 #include "data/layout.h"
 #include "expect.h"
@@ -118,6 +119,81 @@ START_TEST(memory_that_no_wrap_covers_any_more_is_left_alone)
     RUN("middle += 7");
     ck_assert(host[page] == 7 && host[2 * page - 1] == 7);
     kw_array_free(middle);
+}
+END_TEST
+
+static float *new_page(float first)
+{
+    float *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(page != MAP_FAILED);
+    page[0] = first;
+    return page;
+}
+
+START_TEST(freeing_a_wrap_leaves_no_array_in_its_memory)
+{
+    float *pages[] = {new_page(1), new_page(2)};
+    kw_array *one = kw_array_wrap(ctx, "one", KW_F32, kw_1d(2), pages[0]);
+    kw_array *two = kw_array_wrap_strided(ctx, "two", KW_F32, kw_1d(2), pages[1], 8);
+    kw_array *own = ARRAY_OF("own", KW_F32, 3, 0);
+    kw_kernel *twice = formula_kernel("own *= 2");
+    ASSERT_OK(kw_array_swap(one, two));
+    ASSERT_OK(kw_array_swap(one, own));
+    ASSERT_OK(kw_kernel_compute(twice));
+    ck_assert(pages[1][0] == 4);
+
+    ck_assert_ptr_nonnull(kw_array_map(two, NULL));
+    kw_array_free(one);
+    ck_assert(pages[0][0] == 1 && pages[1][0] == 4);
+    munmap(pages[0], 4096);
+    ASSERT_CELLS(two, 1, 0);
+    kw_array_free(two);
+    munmap(pages[1], 4096);
+    ASSERT_OK(kw_kernel_compute(twice));
+    ASSERT_CELLS(own, 8, 0);
+}
+END_TEST
+
+START_TEST(a_wrap_that_a_sequence_kept_takes_its_memory_along)
+{
+    float *page = new_page(1);
+    kw_array *wrap = kw_array_wrap(ctx, "wrap", KW_F32, kw_1d(2), page);
+    kw_array *own = zeros("own", KW_F32, kw_1d(2));
+    kw_sequence *swap = kw_sequence_new(ctx, NULL);
+    ASSERT_OK(kw_sequence_swap(swap, wrap, own));
+    kw_array_free(wrap);
+    ASSERT_OK(kw_sequence_run(swap, 1));
+    kw_sequence_free(swap);
+    munmap(page, 4096);
+    ASSERT_CELLS(own, 1, 0);
+}
+END_TEST
+
+static int depth_of(const kwi_span *tree)
+{
+    return tree ? 1 + (int)kwg_max(depth_of(tree->side[0]), depth_of(tree->side[1])) : 0;
+}
+
+START_TEST(thousands_of_wraps_are_found_in_few_steps)
+{
+    enum { COUNT = 6000 };
+    static float memory[COUNT][2];
+    static kw_array *wraps[COUNT];
+    for (int n = 0; n < COUNT; n++)
+        wraps[n] = kw_array_wrap(ctx, NULL, KW_F32, kw_1d(2), memory[n]);
+    ck_assert_int_lt(depth_of(ctx->wrapped), 100);
+    for (int n = 0; n < COUNT; n += 3)
+        kw_array_free(wraps[n]);
+    for (int n = 1; n < COUNT; n += 3) {
+        const kw_array *bridge = kw_array_wrap(ctx, NULL, KW_F32, kw_1d(2), memory[n] + 1);
+        if (bridge->storage != wraps[n]->storage || bridge->storage != wraps[n + 1]->storage ||
+            bridge->storage->user_count != 3)
+            ck_abort_msg("wrap %d is not joined to its neighbour alone", n);
+    }
+    const kw_array *all = kw_array_wrap(ctx, NULL, KW_F32, kw_2d(2, COUNT), memory);
+    ck_assert_int_eq(all->storage->user_count, COUNT + 1);
+    ck_assert_int_eq(depth_of(ctx->wrapped), 1);
+    ck_assert_int_eq(wraps[COUNT - 1]->offset - all->offset, sizeof memory - sizeof *memory);
 }
 END_TEST
 
@@ -261,6 +337,9 @@ Suite *kw_test_suite(void)
     tcase_add_test(sharing, wide_cells_stay_aligned_beside_bytes_at_an_odd_address);
     tcase_add_test(sharing, memory_that_no_wrap_covers_any_more_is_left_alone);
     tcase_add_test(sharing, kernels_follow_swaps_between_layouts);
+    tcase_add_test(sharing, freeing_a_wrap_leaves_no_array_in_its_memory);
+    tcase_add_test(sharing, a_wrap_that_a_sequence_kept_takes_its_memory_along);
+    tcase_add_test(sharing, thousands_of_wraps_are_found_in_few_steps);
     tcase_add_test(sharing, arrays_in_one_opencl_buffer_are_judged_by_their_bytes);
     tcase_add_test(sharing, an_array_in_the_buffer_of_another_shares_it);
     tcase_add_test(sharing, a_map_holds_off_all_that_uses_its_storage);

@@ -41,7 +41,9 @@ KW_API kw_array *kw_array_view(kw_array *parent, const char *name, kw_shape shap
 /* A view of one component. */
 KW_API kw_array *kw_array_component(kw_array *parent, const char *name, int component);
 
-/* Gives up the handle and the name. Kernels and views that use the storage keep it alive. */
+/* Gives up the handle and the name. Kernels and views that use the storage keep it alive. If swaps
+ * have left another array in a wrap's memory, that array moves to memory of its own, and its map
+ * ends. So free a wrap before its memory. */
 KW_API void kw_array_free(kw_array *array);
 
 /* For NULL: a shape of rank 0, KW_F32, and NULL. */

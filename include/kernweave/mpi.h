@@ -4,7 +4,8 @@
  * all, with that rank's status and message. Other calls fail alone: pass their status, and that of
  * kw_sequence_setup, to kw_mpi_agree.
  *
- * MPI must be initialised; for kw_sequence_start, with MPI_THREAD_SERIALIZED. */
+ * MPI must be initialised. A run of kw_sequence_start that uses a grid needs MPI_THREAD_SERIALIZED,
+ * and fails without it. Collective calls wait for such runs. */
 #ifndef KERNWEAVE_MPI_H
 #define KERNWEAVE_MPI_H
 

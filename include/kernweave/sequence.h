@@ -42,6 +42,10 @@ KW_API kw_status kw_sequence_call(kw_sequence *sequence, kw_host_call *call, voi
  * It must leave alone the wrapped memory that they use. */
 KW_API kw_status kw_sequence_overlap(kw_sequence *sequence, kw_host_call *call, void *data);
 
+/* For a library on top that could not record its step: unless `status` is KW_OK, it and kw_error()
+ * become the sequence's mistake. */
+KW_API kw_status kw_sequence_refuse(kw_sequence *sequence, kw_status status);
+
 /* Plans and builds all steps as one program. A run does this if it must. */
 KW_API kw_status kw_sequence_setup(kw_sequence *sequence);
 

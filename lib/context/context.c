@@ -70,6 +70,7 @@ void kw_close(kw_context *context)
     if (!context)
         return;
     const kwi_hooks *hooks = &context->hooks;
+    context->closing = true;
     if (hooks->close_sequences)
         hooks->close_sequences(context);
     kwi_drain(&context->device);

@@ -43,15 +43,16 @@ struct kw_context {
     kwi_faults faults;
     kwi_postponed postponed;
     bool flush_denormals;
+    atomic_bool closing; /* so the caller's memory may be gone */
 
     /* Grows with every change that a plan may depend on, and stamps the `changed` field of the
      * context, array or scalar concerned. A plan made at some epoch holds while no stamp of the
      * context or of its symbols is later; while the epoch stands, none needs a look. */
     uint64_t epoch;
-    uint64_t changed; /* flush_denormals, or a property of a target description */
+    uint64_t changed; /* flush_denormals, a property of a description, or a crowded storage */
 
-    struct kwi_storage *storages;
-    int maps; /* arrays that are mapped now */
+    struct kwi_span *wrapped, *handles; /* the storages, by host address and by OpenCL handle */
+    int maps;                           /* arrays that are mapped now */
     struct kwi_bulk *bulk;
 
     struct kwi_worker *worker;

@@ -171,6 +171,7 @@ void kw_array_free(kw_array *array)
     kwi_array_end_map(array);
     if (array->symbol.context->hooks.forget_array)
         array->symbol.context->hooks.forget_array(array->symbol.context, array);
+    kwi_storage_recall(array);
     kwi_symbol_give_up(&array->symbol);
 }
 

@@ -17,7 +17,9 @@ struct kw_array {
     kwg_layout layout;
     int64_t offset, bytes; /* its part of the storage; a temporary needs `bytes` of scratch */
     uint64_t changed;      /* the epoch of the last change of layout, sharing or kind of storage */
-    kw_array *next_user;
+    kw_array *next_user, **user_at;
+    kw_array *lender; /* the wrap whose memory it is in, if any */
+    kw_array *tenant; /* of a wrap: the root that is in its memory, if any */
 };
 
 /* Sets all of `object` but `root` and `memory`, which are indices in the caller's unit; a view's

@@ -4,6 +4,7 @@
 #include "context/context.h"
 #include "data/array.h"
 #include "data/layout.h"
+#include "runtime/guest.h"
 #include "runtime/launch.h"
 
 #include <stdlib.h>
@@ -11,17 +12,25 @@
 /* A region of several wraps starts at such a multiple, so that all are aligned in its mirror. */
 enum { WIDEST_ELEMENT = 8 };
 
-/* Host addresses, from `begin` up to `end`. */
-typedef struct span {
-    char *begin, *end;
-} span;
+/* Past this many users, outdating every plan is cheaper than stamping each. */
+enum { MAX_STAMPED = 64 };
 
 bool kwi_storage_is_shared(const kwi_storage *storage)
 {
-    return storage->users->next_user;
+    return storage->user_count > 1;
 }
 
-/* Takes over the buffer, whose making gave `status`. */
+static kwi_span **tree_of(kw_context *context, const kwi_storage *storage)
+{
+    return storage->buffer.wrapped ? &context->wrapped : &context->handles;
+}
+
+static kwi_storage *find(kwi_span *tree, uintptr_t begin, uintptr_t end)
+{
+    return (kwi_storage *)kwi_span_find(tree, begin, end);
+}
+
+/* Takes over the buffer, whose making gave `status`. A wrap's is not yet listed. */
 static kwi_storage *new_storage(kw_context *context, kwi_buffer *buffer, kw_status status)
 {
     if (status)
@@ -32,25 +41,29 @@ static kwi_storage *new_storage(kw_context *context, kwi_buffer *buffer, kw_stat
         kwi_out_of_memory();
         return NULL;
     }
-    *storage =
-        (kwi_storage){.buffer = *buffer, .next = context->storages, .link = &context->storages};
-    if (storage->next)
-        storage->next->link = &storage->next;
-    context->storages = storage;
+    *storage = (kwi_storage){.buffer = *buffer};
+    if (!buffer->wrapped && buffer->handle) {
+        storage->span.begin = (uintptr_t)buffer->handle;
+        storage->span.end = storage->span.begin + 1;
+        kwi_span_insert(&context->handles, &storage->span);
+    }
     return storage;
 }
 
 static void free_storage(kw_context *context, kwi_storage *storage)
 {
-    *storage->link = storage->next;
-    if (storage->next)
-        storage->next->link = storage->link;
+    if (storage->span.begin != storage->span.end)
+        kwi_span_remove(tree_of(context, storage), &storage->span);
     kwi_buffer_free(&context->device, &storage->buffer);
     free(storage);
 }
 
 static void stamp_users(kw_context *context, const kwi_storage *storage)
 {
+    if (storage->user_count > MAX_STAMPED) {
+        kwi_context_stamp(context, &context->changed);
+        return;
+    }
     for (kw_array *user = storage->users; user; user = user->next_user)
         kwi_context_stamp(context, &user->changed);
 }
@@ -58,16 +71,20 @@ static void stamp_users(kw_context *context, const kwi_storage *storage)
 static void add_user(kwi_storage *storage, kw_array *root)
 {
     root->storage = storage;
+    root->user_at = &storage->users;
     root->next_user = storage->users;
+    if (root->next_user)
+        root->next_user->user_at = &root->next_user;
     storage->users = root;
+    storage->user_count++;
 }
 
 static void remove_user(kw_array *root)
 {
-    kw_array **link = &root->storage->users;
-    while (*link != root)
-        link = &(*link)->next_user;
-    *link = root->next_user;
+    *root->user_at = root->next_user;
+    if (root->next_user)
+        root->next_user->user_at = root->user_at;
+    root->storage->user_count--;
     root->storage = NULL;
 }
 
@@ -78,12 +95,17 @@ static void place(kw_array *root, kwi_storage *storage, int64_t offset)
     add_user(storage, root);
 }
 
-kw_status kwi_storage_new(kw_array *root)
+static kwi_storage *new_owned(const kw_array *root)
 {
     kw_context *context = root->symbol.context;
     kwi_buffer buffer;
-    kwi_storage *storage = new_storage(
-        context, &buffer, kwi_buffer_new(&context->device, &buffer, (size_t)root->bytes));
+    return new_storage(context, &buffer,
+                       kwi_buffer_new(&context->device, &buffer, (size_t)root->bytes));
+}
+
+kw_status kwi_storage_new(kw_array *root)
+{
+    kwi_storage *storage = new_owned(root);
     if (!storage)
         return kwi_last_status();
     place(root, storage, 0);
@@ -102,6 +124,14 @@ static void place_wrap(kw_array *root, kwi_storage *storage, const char *memory)
                                                       &symbol->shape, root->offset + root->bytes);
 }
 
+static void set_window(kwi_storage *storage, uintptr_t begin, uintptr_t end)
+{
+    storage->span.begin = begin;
+    storage->span.end = end;
+    storage->buffer.window_begin = begin - (uintptr_t)storage->buffer.host;
+    storage->buffer.window_end = end - (uintptr_t)storage->buffer.host;
+}
+
 /* The caller may free memory that no wrap covers any more, so a mirror must leave it alone. */
 static void fit_window(kwi_storage *storage)
 {
@@ -111,51 +141,26 @@ static void fit_window(kwi_storage *storage)
         begin = kwg_min(begin, user->offset);
         end = kwg_max(end, user->offset + user->bytes);
     }
-    storage->buffer.window_begin = (size_t)begin;
-    storage->buffer.window_end = (size_t)end;
+    const uintptr_t base = (uintptr_t)storage->buffer.host;
+    set_window(storage, base + (uintptr_t)begin, base + (uintptr_t)end);
 }
 
-static span window_of(const kwi_buffer *buffer)
-{
-    return (span){buffer->host + buffer->window_begin, buffer->host + buffer->window_end};
-}
-
-static bool is_before(const char *a, const char *b)
-{
-    return (uintptr_t)a < (uintptr_t)b;
-}
-
-static bool overlaps(const kwi_storage *storage, span wrap)
-{
-    if (!storage->buffer.wrapped || wrap.begin == wrap.end)
-        return false;
-    const span window = window_of(&storage->buffer);
-    return window.begin != window.end && is_before(window.begin, wrap.end) &&
-           is_before(wrap.begin, window.end);
-}
-
-/* The new wrap together with all that it overlaps. */
-static span region_around(const kw_context *context, span wrap)
-{
-    span region = wrap;
-    bool merges = false;
-    for (const kwi_storage *storage = context->storages; storage; storage = storage->next) {
-        if (!overlaps(storage, wrap))
-            continue;
-        const span window = window_of(&storage->buffer);
-        region.begin = is_before(window.begin, region.begin) ? window.begin : region.begin;
-        region.end = is_before(region.end, window.end) ? window.end : region.end;
-        merges = true;
-    }
-    if (merges)
-        region.begin -= (uintptr_t)region.begin % WIDEST_ELEMENT;
-    return region;
-}
-
-static void absorb(kw_context *context, kwi_storage *region, kwi_storage *part)
+/* Moves the users of `part` into `region`. Where both start at one address they keep their places,
+ * and the region takes the part's place instead, so a long row of overlapping wraps is cheap. */
+static kwi_storage *absorb(kw_context *context, kwi_storage *region, kwi_storage *part)
 {
     kwi_drain(&context->device);
     stamp_users(context, part);
+    kwi_span_remove(&context->wrapped, &part->span);
+    part->span.end = part->span.begin;
+    if (part->buffer.host == region->buffer.host && part->user_count > region->user_count) {
+        const kwi_buffer whole = region->buffer;
+        kwi_storage *const larger = part;
+        region->buffer = part->buffer;
+        part->buffer = whole;
+        part = region;
+        region = larger;
+    }
     while (part->users) {
         kw_array *user = part->users;
         remove_user(user);
@@ -164,6 +169,7 @@ static void absorb(kw_context *context, kwi_storage *region, kwi_storage *part)
     region->maps += part->maps;
     region->mapping = region->buffer.host;
     free_storage(context, part);
+    return region;
 }
 
 kw_status kwi_storage_wrap(kw_array *root, void *memory)
@@ -171,31 +177,37 @@ kw_status kwi_storage_wrap(kw_array *root, void *memory)
     kw_context *context = root->symbol.context;
     if ((uint64_t)root->bytes > UINTPTR_MAX - (uintptr_t)memory)
         return kwi_fail(KW_ERROR_ARGUMENT, "the memory would end past the last address");
-    const span wrap = {memory, (char *)memory + root->bytes};
-    const span around = region_around(context, wrap);
-    const size_t bytes = (uintptr_t)around.end - (uintptr_t)around.begin;
+
+    /* The region is the new wrap together with all that it overlaps. */
+    uintptr_t begin = (uintptr_t)memory, end = begin + (uintptr_t)root->bytes;
+    const bool merges = find(context->wrapped, begin, end);
+    const kwi_storage *first = merges ? find(context->wrapped, begin, begin + 1) : NULL;
+    const kwi_storage *last = merges ? find(context->wrapped, end - 1, end) : NULL;
+    begin = first ? first->span.begin : begin;
+    end = last ? last->span.end : end;
+    const uintptr_t base = merges ? begin - begin % WIDEST_ELEMENT : begin;
+    char *start = (char *)memory - ((uintptr_t)memory - base);
     kwi_buffer buffer;
     kwi_storage *region = new_storage(
-        context, &buffer, kwi_buffer_wrap(&context->device, &buffer, around.begin, bytes));
+        context, &buffer, kwi_buffer_wrap(&context->device, &buffer, start, end - base));
     if (!region)
         return kwi_last_status();
-    for (kwi_storage *part = region->next, *next; part; part = next) {
-        next = part->next;
-        if (overlaps(part, wrap))
-            absorb(context, region, part);
-    }
+    for (kwi_storage *part; (part = find(context->wrapped, begin, end));)
+        region = absorb(context, region, part);
     place_wrap(root, region, memory);
-    fit_window(region);
+    set_window(region, begin, end);
+    if (begin != end)
+        kwi_span_insert(&context->wrapped, &region->span);
+    root->lender = root->tenant = root;
     return KW_OK;
 }
 
 static kwi_storage *storage_of_handle(kw_context *context, cl_mem handle)
 {
-    for (kwi_storage *storage = context->storages; storage; storage = storage->next) {
-        if (storage->buffer.handle == handle) {
-            stamp_users(context, storage);
-            return storage;
-        }
+    kwi_storage *storage = find(context->handles, (uintptr_t)handle, (uintptr_t)handle + 1);
+    if (storage) {
+        stamp_users(context, storage);
+        return storage;
     }
     kwi_buffer buffer;
     return new_storage(context, &buffer, kwi_buffer_adopt(&context->device, &buffer, handle));
@@ -219,24 +231,99 @@ kw_status kwi_storage_adopt(kw_array *root, cl_mem handle, size_t offset)
     if (!storage)
         return kwi_last_status();
     place(root, storage, (int64_t)(extent.offset + offset));
+    root->lender = root->tenant = root;
     return KW_OK;
 }
 
-void kwi_storage_leave(kw_array *root)
+/* Ends a root's use of its storage. */
+static void leave(kw_array *root)
 {
     kw_context *context = root->symbol.context;
     kwi_storage *storage = root->storage;
-    if (!storage)
-        return;
     remove_user(root);
+    if (root->lender)
+        root->lender->tenant = NULL;
+    root->lender = NULL;
     if (!storage->users) {
         free_storage(context, storage);
         return;
     }
-    if (storage->buffer.wrapped)
+    const kwi_buffer *buffer = &storage->buffer;
+    const bool at_edge = (size_t)root->offset == buffer->window_begin ||
+                         (size_t)(root->offset + root->bytes) == buffer->window_end;
+    if (buffer->wrapped && at_edge && !context->closing)
         fit_window(storage);
     if (!kwi_storage_is_shared(storage))
         stamp_users(context, storage);
+}
+
+static kw_status copy_bytes(kwi_device *device, const kw_array *root, const kwi_buffer *to)
+{
+    if (!device->context)
+        return KW_OK;
+    const kwi_buffer *from = &root->storage->buffer;
+    char *memory = NULL;
+    if (kwi_buffer_map(device, from, &memory))
+        return kwi_last_status();
+    const kwi_box all = {0, 1, {(size_t)root->bytes, 1, 1, 1}, {1}};
+    const kw_status status = kwi_buffer_write(device, to, &all, memory + root->offset);
+    const kw_status unmapped = kwi_buffer_unmap(device, from, memory);
+    return status ? status : unmapped;
+}
+
+/* Gives a root storage of its own, with the same layout and values. */
+static kw_status move_out(kw_array *root)
+{
+    kw_context *context = root->symbol.context;
+    kwi_storage *storage = new_owned(root);
+    if (!storage)
+        return kwi_last_status();
+    if (copy_bytes(&context->device, root, &storage->buffer)) {
+        free_storage(context, storage);
+        return kwi_last_status();
+    }
+    root->layout.aligned &= !root->offset;
+    leave(root);
+    place(root, storage, 0);
+    kwi_context_stamp(context, &root->changed);
+    return KW_OK;
+}
+
+static void end_maps(const kw_array *root)
+{
+    const kwi_symbol_table *table = &root->symbol.context->pool.symbols;
+    for (int slot = 0; root->storage->maps && slot < table->slots.count; slot++) {
+        kwi_symbol *symbol = kwi_symbol_in_slot(table, slot);
+        if (symbol && symbol->kind == KWG_ARRAY && ((kw_array *)symbol)->root == root)
+            kwi_array_end_map((kw_array *)symbol);
+    }
+}
+
+void kwi_storage_recall(kw_array *wrap)
+{
+    kw_context *context = wrap->symbol.context;
+    kw_array *tenant = wrap->tenant;
+    if (!tenant || tenant == wrap || context->closing || kwi_forked())
+        return;
+    end_maps(tenant);
+    if (!move_out(tenant))
+        return;
+    kwi_fail(kwi_last_status(),
+             "%s lost its values, which were in the memory of %s when that was freed: %s",
+             tenant->label.text, wrap->label.text, kw_error());
+    kwi_context_postpone(context, kwi_last_status());
+    end_maps(wrap);
+    kwi_array_exchange(wrap, tenant);
+}
+
+void kwi_storage_leave(kw_array *root)
+{
+    if (!root->storage)
+        return;
+    kwi_storage_recall(root);
+    leave(root);
+    if (root->tenant)
+        root->tenant->lender = NULL;
 }
 
 void kwi_storage_exchange(kw_array *a, kw_array *b)
@@ -246,6 +333,7 @@ void kwi_storage_exchange(kw_array *a, kw_array *b)
     const kwg_layout layout = a->layout;
     const int64_t offset = a->offset;
     const int64_t bytes = a->bytes;
+    kw_array *lender = a->lender;
     remove_user(a);
     remove_user(b);
     a->layout = b->layout;
@@ -254,6 +342,12 @@ void kwi_storage_exchange(kw_array *a, kw_array *b)
     b->layout = layout;
     b->offset = offset;
     b->bytes = bytes;
+    a->lender = b->lender;
+    b->lender = lender;
+    if (a->lender)
+        a->lender->tenant = a;
+    if (b->lender)
+        b->lender->tenant = b;
     add_user(of_b, a);
     add_user(of_a, b);
 }

@@ -18,10 +18,22 @@ kw_status kwi_mpi_fail(kw_status status, const char *format, ...)
     return kw_error_set(status, message);
 }
 
-kw_status kwi_mpi_fail_null(const char *what)
+static _Thread_local struct {
+    kw_status status;
+    char message[512];
+} unmade;
+
+void kwi_mpi_keep_unmade(kw_status status)
 {
-    return *kw_error() ? KW_ERROR_ARGUMENT
-                       : kwi_mpi_fail(KW_ERROR_ARGUMENT, "the %s is NULL", what);
+    unmade.status = status;
+    snprintf(unmade.message, sizeof unmade.message, "%s", kw_error());
+}
+
+kw_status kwi_mpi_fail_null(void)
+{
+    if (!unmade.status)
+        return kw_error_set(KW_ERROR_ARGUMENT, "the grid is NULL");
+    return kwi_mpi_fail(unmade.status, "the grid is NULL; this failed earlier: %s", unmade.message);
 }
 
 kw_status kwi_mpi_out_of_memory(void)
@@ -37,18 +49,6 @@ kw_status kwi_mpi_check(int code)
     int length;
     MPI_Error_string(code, cause, &length);
     return kwi_mpi_fail(KW_ERROR_DEVICE, "MPI failed: %s", cause);
-}
-
-kw_status kwi_mpi_check_communicator(MPI_Comm communicator)
-{
-    int initialised = 0, finalised = 0;
-    MPI_Initialized(&initialised);
-    MPI_Finalized(&finalised);
-    if (!initialised || finalised)
-        return kw_error_set(KW_ERROR_STATE, "this call belongs between MPI_Init and MPI_Finalize");
-    if (communicator == MPI_COMM_NULL)
-        return kw_error_set(KW_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
-    return KW_OK;
 }
 
 static kw_status spread_failure(MPI_Comm communicator, int from, kw_status status)

@@ -7,7 +7,7 @@
 kw_shape kw_mpi_shape(const kw_mpi_grid *grid)
 {
     if (!grid)
-        return kw_array_shape(NULL); /* whose users keep the message */
+        return kwi_mpi_fail_null(), kw_array_shape(NULL); /* whose users keep the message */
     kw_shape block = grid->global;
     for (int axis = 0; axis < 3; axis++)
         block.extent[axis] = kwi_mpi_block_start(grid, axis, grid->place[axis] + 1) -
@@ -18,7 +18,7 @@ kw_shape kw_mpi_shape(const kw_mpi_grid *grid)
 static kw_status check_axis(const kw_mpi_grid *grid, int axis)
 {
     if (!grid)
-        return kwi_mpi_fail_null("grid");
+        return kwi_mpi_fail_null();
     if (axis < 0 || axis >= grid->global.rank)
         return kwi_mpi_fail(KW_ERROR_ARGUMENT, "a grid of rank %d has no axis %d",
                             grid->global.rank, axis);
@@ -40,7 +40,7 @@ kw_expr kw_mpi_coordinate(const kw_mpi_grid *grid, int axis)
 kw_status kwi_mpi_check_array(const kw_mpi_grid *grid, const kw_array *array)
 {
     if (!grid || !array)
-        return kwi_mpi_fail_null(grid ? "array" : "grid");
+        return grid ? kw_expr_status(kw_of_array(NULL)) : kwi_mpi_fail_null();
     const kw_shape given = kw_array_shape(array), block = kw_mpi_shape(grid);
     if (given.rank == block.rank && memcmp(given.extent, block.extent, sizeof block.extent) == 0)
         return KW_OK;
@@ -54,8 +54,9 @@ kw_status kwi_mpi_check_array(const kw_mpi_grid *grid, const kw_array *array)
 
 kw_status kwi_mpi_agree_on_array(const kw_mpi_grid *grid, const kw_array *array)
 {
-    if (!grid)
-        return kwi_mpi_fail_null("grid");
+    const kw_status status = kwi_mpi_enter(grid);
+    if (status)
+        return status;
     const kw_shape shape = kw_array_shape(array);
     const int64_t layout[] = {kw_array_type(array), shape.components, shape.halo[0], shape.halo[1],
                               shape.halo[2]};
@@ -90,14 +91,19 @@ static kw_status set_ranges(kw_kernel *kernel, const kw_mpi_grid *grid, int rim_
     return status;
 }
 
+/* Without its ranges the kernel would update the whole block, so the failure has to stick to it. */
+static kw_status refuse(kw_kernel *kernel)
+{
+    return kw_kernel_add(kernel, kw_of_array(NULL));
+}
+
 kw_status kw_mpi_kernel_inner(kw_kernel *kernel, const kw_mpi_grid *grid)
 {
-    return grid ? set_ranges(kernel, grid, -1, false) : kwi_mpi_fail_null("grid");
+    return check_axis(grid, 0) ? refuse(kernel) : set_ranges(kernel, grid, -1, false);
 }
 
 kw_status kw_mpi_kernel_rim(kw_kernel *kernel, const kw_mpi_grid *grid, kw_face face)
 {
     const int axis = (int)face < 0 ? -1 : (int)face / 2;
-    const kw_status status = check_axis(grid, axis);
-    return status ? status : set_ranges(kernel, grid, axis, (int)face % 2);
+    return check_axis(grid, axis) ? refuse(kernel) : set_ranges(kernel, grid, axis, (int)face % 2);
 }

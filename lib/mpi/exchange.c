@@ -185,9 +185,12 @@ static kw_status post_messages(kwi_exchange *exchange)
     return kwi_mpi_check(code);
 }
 
-static kw_status send_halo(void *exchange)
+static kw_status send_halo(void *data)
 {
-    kw_status status = await_messages(exchange); /* those of a run that stopped half way */
+    kwi_exchange *exchange = data;
+    kw_status status = kwi_mpi_enter(exchange->grid);
+    if (!status)
+        status = await_messages(exchange); /* those of a run that stopped half way */
     if (!status)
         status = copy_cells(exchange, true);
     return status ? status : post_messages(exchange);
@@ -202,7 +205,7 @@ static kw_status receive_halo(kwi_exchange *exchange)
 static kw_status receive_halos(void *data)
 {
     const kw_mpi_grid *grid = data;
-    kw_status status = KW_OK;
+    kw_status status = kwi_mpi_enter(grid);
     for (kwi_exchange *exchange = grid->recorded; exchange && !status; exchange = exchange->next)
         if (exchange->travelling)
             status = receive_halo(exchange);
@@ -235,7 +238,7 @@ kw_status kw_mpi_sequence_send(kw_sequence *sequence, kw_mpi_grid *grid, kw_arra
         status = kw_sequence_call(sequence, send_halo, exchange);
     if (status || !exchange) {
         kwi_mpi_exchanges_free(exchange);
-        return status;
+        return kw_sequence_refuse(sequence, status);
     }
     exchange->next = grid->recorded;
     grid->recorded = exchange;
@@ -244,5 +247,6 @@ kw_status kw_mpi_sequence_send(kw_sequence *sequence, kw_mpi_grid *grid, kw_arra
 
 kw_status kw_mpi_sequence_receive(kw_sequence *sequence, kw_mpi_grid *grid)
 {
-    return grid ? kw_sequence_overlap(sequence, receive_halos, grid) : kwi_mpi_fail_null("grid");
+    return grid ? kw_sequence_overlap(sequence, receive_halos, grid)
+                : kw_sequence_refuse(sequence, kwi_mpi_fail_null());
 }

@@ -90,7 +90,7 @@ static kw_status find_place(kw_mpi_grid *grid, const int *ranks, const bool *per
 /* Everything that a rank can do alone. */
 static kw_status prepare(kw_mpi_grid *grid, const int *ranks, const bool *periodic)
 {
-    kw_status status = grid->context ? check_shape(grid->global) : kwi_mpi_fail_null("context");
+    kw_status status = grid->context ? check_shape(grid->global) : kw_finish(NULL);
     if (!status)
         status = find_place(grid, ranks, periodic);
     for (int axis = 0; axis < grid->global.rank && !status; axis++) {
@@ -131,25 +131,32 @@ static void release(kw_mpi_grid *grid)
 kw_mpi_grid *kw_mpi_grid_new(kw_context *context, MPI_Comm communicator, kw_shape global,
                              const int *ranks, const bool *periodic)
 {
-    if (kwi_mpi_check_communicator(communicator))
-        return NULL;
+    kw_status status = kwi_mpi_check_communicator(communicator);
+    if (status)
+        return kwi_mpi_keep_unmade(status), NULL;
     kw_mpi_grid draft = {.context = context, .communicator = MPI_COMM_NULL, .global = global};
     MPI_Comm_rank(communicator, &draft.rank);
     MPI_Comm_size(communicator, &draft.size);
     kw_mpi_grid *grid = malloc(sizeof *grid);
-    const kw_status status = grid ? prepare(&draft, ranks, periodic) : kwi_mpi_out_of_memory();
-    if (connect_ranks(&draft, communicator, status) || !grid) {
+    status = grid ? prepare(&draft, ranks, periodic) : kwi_mpi_out_of_memory();
+    status = connect_ranks(&draft, communicator, status);
+    if (status || !grid) {
+        kwi_mpi_keep_unmade(status);
         release(&draft);
         free(grid);
         return NULL;
     }
     *grid = draft;
+    kwi_mpi_list(grid);
     return grid;
 }
 
 void kw_mpi_grid_free(kw_mpi_grid *grid)
 {
-    if (grid)
-        release(grid);
+    if (!grid)
+        return;
+    kwi_mpi_enter(grid);
+    kwi_mpi_unlist(grid);
+    release(grid);
     free(grid);
 }

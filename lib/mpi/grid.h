@@ -4,6 +4,8 @@
 
 #include <kernweave/mpi.h>
 
+#include <pthread.h>
+
 typedef struct kwi_exchange kwi_exchange;
 
 /* Axes past the shape's rank have one block of one cell. */
@@ -16,6 +18,8 @@ struct kw_mpi_grid {
     bool periodic[3];
     kw_scalar *offset[3];
     kwi_exchange *recorded; /* a list */
+    pthread_t maker;
+    kw_mpi_grid *next; /* among those of the process */
 };
 
 /* The global index of a block's first cell. On a periodic axis, blocks go on past both ends. */
@@ -41,14 +45,22 @@ void kwi_mpi_exchanges_free(kwi_exchange *first);
 kw_status kwi_mpi_fail(kw_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Keeps the message of the failure that gave the NULL, if there is one. */
-kw_status kwi_mpi_fail_null(const char *what);
+/* The first keeps the cause of a kw_mpi_grid_new that failed, and the second gives it for NULL. */
+void kwi_mpi_keep_unmade(kw_status status);
+kw_status kwi_mpi_fail_null(void);
 kw_status kwi_mpi_out_of_memory(void);
 
 /* KW_OK for MPI_SUCCESS; otherwise sets MPI's message. */
 kw_status kwi_mpi_check(int code);
 
-/* Refuses MPI_COMM_NULL, and any call outside MPI_Init and MPI_Finalize. */
+/* threads.c: every use of MPI starts with one of these two. They wait for the started runs that may
+ * be using it, and refuse a thread that MPI's level forbids. The first also refuses MPI_COMM_NULL,
+ * and any call outside MPI_Init and MPI_Finalize; the second refuses NULL. */
 kw_status kwi_mpi_check_communicator(MPI_Comm communicator);
+kw_status kwi_mpi_enter(const kw_mpi_grid *grid);
+
+/* Tell the first about a grid that has been made, or is to be freed. */
+void kwi_mpi_list(kw_mpi_grid *grid);
+void kwi_mpi_unlist(const kw_mpi_grid *grid);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct share {
     };
     operation operation;
     kw_type type;
-    bool failed, differs;
+    bool failed, differs, overflowed;
 } share;
 
 static number_kind kind_of(kw_type type)
@@ -35,14 +35,20 @@ static void combine(const share *a, share *b)
 {
     const bool real = kind_of(a->type) == REAL;
     b->failed |= a->failed;
+    b->overflowed |= a->overflowed;
     b->differs |= a->differs || a->operation != b->operation || a->type != b->type;
     if (a->operation == LEAST || a->operation == GREATEST) {
         if ((real && isnan(a->real)) || (a->operation == LEAST ? is_less(a, b) : is_less(b, a)))
             b->bits = a->bits;
     } else if (real)
         b->real = a->operation == ADD ? a->real + b->real : a->real * b->real;
+    else if (kind_of(a->type) == SIGNED)
+        b->overflowed |= a->operation == ADD
+                             ? __builtin_add_overflow(a->integer, b->integer, &b->integer)
+                             : __builtin_mul_overflow(a->integer, b->integer, &b->integer);
     else
-        b->bits = a->operation == ADD ? a->bits + b->bits : a->bits * b->bits;
+        b->overflowed |= a->operation == ADD ? __builtin_add_overflow(a->bits, b->bits, &b->bits)
+                                             : __builtin_mul_overflow(a->bits, b->bits, &b->bits);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature */
@@ -92,6 +98,8 @@ static kw_status write_share(kw_scalar *scalar, const share *value)
     if (value->differs)
         return kw_error_set(KW_ERROR_ARGUMENT,
                             "every rank must give the same operation and type of scalar");
+    if (value->overflowed)
+        return kw_error_set(KW_ERROR_ARGUMENT, "the total over the ranks does not fit in 64 bits");
     const number_kind kind = kind_of(value->type);
     return kind == REAL     ? kw_scalar_set(scalar, value->real)
            : kind == SIGNED ? kw_scalar_set_i64(scalar, value->integer)
@@ -100,8 +108,9 @@ static kw_status write_share(kw_scalar *scalar, const share *value)
 
 kw_status kw_mpi_reduce(kw_mpi_grid *grid, kw_scalar *scalar, MPI_Op op)
 {
-    if (!grid)
-        return kwi_mpi_fail_null("grid");
+    const kw_status entered = kwi_mpi_enter(grid);
+    if (entered)
+        return entered;
     share value = {0};
     const kw_status own = read_share(scalar, op, &value);
     value.failed = own != KW_OK;

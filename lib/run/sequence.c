@@ -34,6 +34,11 @@ kw_status kwi_sequence_fail(kw_sequence *sequence, kw_status status)
     return kwi_executable_fail(&sequence->executable, status);
 }
 
+kw_status kw_sequence_refuse(kw_sequence *sequence, kw_status status)
+{
+    return kwi_sequence_fail(sequence, status);
+}
+
 void kwi_step_release(const kwi_step *step)
 {
     if (step->kernel)

@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "runtime/guest.h"
 
+#include <string.h>
+
 /* Every so many commands the host waits for the previous milestone. So at most twice as many are
  * pending, and the device never runs dry. */
-enum { MILESTONE_INTERVAL = 1024 };
+enum { MILESTONE_INTERVAL = KWI_MAX_PENDING / 2 };
 
 kw_status kwi_launcher_new(kwi_device *device, cl_program program, const char *name,
                            cl_kernel *launcher, size_t *max_group)
@@ -62,10 +64,47 @@ static void forget_milestone(kwi_device *device)
     device->milestone = NULL;
 }
 
+/* A launch can fail after it was queued, and clFinish need not say so: only its event does. This
+ * looks at the launches that have ended, which after a clFinish are all. */
+static void retire_launches(kwi_device *device, bool all)
+{
+    int count = 0;
+    for (; count < device->launch_count; count++) {
+        cl_int state = CL_COMPLETE;
+        const cl_int code = clGetEventInfo(
+            device->launches[count], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        if (code == CL_SUCCESS && state > CL_COMPLETE && !all)
+            break;
+        if (!device->launch_failure && (code != CL_SUCCESS || state < 0))
+            device->launch_failure = code != CL_SUCCESS ? code : state;
+        clReleaseEvent(device->launches[count]);
+    }
+    device->launch_count -= count;
+    memmove(device->launches, device->launches + count,
+            (size_t)device->launch_count * sizeof(cl_event));
+}
+
+static kw_status report_launches(kwi_device *device)
+{
+    const cl_int code = device->launch_failure;
+    device->launch_failure = CL_SUCCESS;
+    const kw_status status = kwi_check_cl(code, "a launch, by clGetEventInfo,");
+    if (!status)
+        return KW_OK;
+    return kwi_fail(status, "%s; what the kernel was to write is not there%s", kw_error(),
+                    device->target.host_memory
+                        ? ". PoCL links a kernel at its first launch, which needs ld in the PATH, "
+                          "room in its cache, and a SIGCHLD that is not ignored"
+                        : "");
+}
+
 static kw_status pass_milestone(kwi_device *device)
 {
     const cl_int code = device->milestone ? clWaitForEvents(1, &device->milestone) : CL_SUCCESS;
     forget_milestone(device);
+    retire_launches(device, false);
+    if (device->launch_failure)
+        return report_launches(device);
     if (code != CL_SUCCESS)
         return kwi_check_cl(code, "clWaitForEvents");
     return kwi_check_cl(clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &device->milestone),
@@ -131,8 +170,11 @@ kw_status kwi_launch(kwi_device *device, cl_kernel launcher, const kwi_grid *gri
 {
     if (seconds)
         return launch_timed(device, launcher, grid, seconds);
-    const kw_status status = enqueue(device, device->queue, launcher, grid, NULL);
-    return status ? status : kwi_queued(device);
+    if ((device->launch_count == KWI_MAX_PENDING && kwi_wait(device)) ||
+        enqueue(device, device->queue, launcher, grid, &device->launches[device->launch_count]))
+        return kwi_last_status();
+    device->launch_count++;
+    return kwi_queued(device);
 }
 
 kw_status kwi_flush(kwi_device *device)
@@ -144,6 +186,7 @@ static cl_int finish(kwi_device *device)
 {
     const cl_int code = clFinish(device->queue);
     forget_milestone(device);
+    retire_launches(device, true);
     if (code == CL_SUCCESS)
         device->queued = 0;
     return code;
@@ -158,7 +201,8 @@ kw_status kwi_wait(kwi_device *device)
     /* The caller may free memory that the work uses once it has the error, so try again. */
     if (code != CL_SUCCESS)
         kwi_drain(device);
-    return kwi_check_cl(code, "clFinish");
+    const kw_status launched = report_launches(device);
+    return code != CL_SUCCESS ? kwi_check_cl(code, "clFinish") : launched;
 }
 
 void kwi_drain(kwi_device *device)

@@ -28,7 +28,8 @@ kw_status kwi_launch(kwi_device *device, cl_kernel launcher, const kwi_grid *gri
 /* Starts what is queued, without waiting. */
 kw_status kwi_flush(kwi_device *device);
 
-/* Waits for the queue to empty. Does nothing on a target description. */
+/* Waits for the queue to empty, and reports a launch that failed in the driver, once. Does nothing
+ * on a target description. */
 kw_status kwi_wait(kwi_device *device);
 
 /* For the runtime's other commands: counts one that was just queued, and bounds the queue. */

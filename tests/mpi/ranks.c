@@ -280,6 +280,12 @@ static void test_disagreement(kw_mpi_grid *grid)
                  "same operation");
     EXPECT_OK(kw_scalar_set(scalar, 100));
     EXPECT(kw_mpi_reduce(grid, scalar, MPI_SUM) != KW_OK);
+    for (kw_type type = KW_I64; type <= KW_U64; type += KW_U64 - KW_I64) {
+        kw_scalar *wide = kw_scalar_new(context, NULL, type);
+        EXPECT_OK(kw_scalar_set(wide, type == KW_I64 ? 0x1p62 : 0x1p63));
+        EXPECT_FAILS(kw_mpi_reduce(grid, wide, MPI_SUM), KW_ERROR_ARGUMENT, "64 bits");
+        EXPECT_FAILS(kw_mpi_reduce(grid, wide, MPI_PROD), KW_ERROR_ARGUMENT, "64 bits");
+    }
 }
 
 static void test_refusals(kw_mpi_grid *grid)
@@ -287,13 +293,40 @@ static void test_refusals(kw_mpi_grid *grid)
     EXPECT_FAILS(new_grid(kw_1d(size - 1), NULL, NULL), NULL, "cannot split");
     EXPECT_FAILS(new_grid(kw_2d(9, 9), (int[]){5, 0}, NULL), NULL, "5 x 0 x 1 blocks");
     EXPECT_FAILS(kw_array_new(context, "u", KW_F32, kw_mpi_shape(NULL)), NULL, "cannot split");
-    EXPECT_FAILS(kw_mpi_agree(MPI_COMM_WORLD, KW_ERROR_SHAPE), KW_ERROR_SHAPE, "rank 0: cannot");
+    EXPECT_FAILS(kw_mpi_agree(MPI_COMM_WORLD, kw_error_set(KW_ERROR_SHAPE, "rank 0: once")),
+                 KW_ERROR_SHAPE, "rank 0: once");
     EXPECT(!strstr(kw_error() + 1, "rank 0: "));
-    EXPECT_FAILS(kw_mpi_exchange(NULL, NULL), KW_ERROR_ARGUMENT, "cannot split");
+    EXPECT_FAILS(kw_mpi_exchange(NULL, NULL), KW_ERROR_SHAPE, "cannot split");
+    kw_sequence *step = kw_sequence_new(context, "step");
+    kw_mpi_sequence_send(step, grid, kw_array_new(context, NULL, KW_I8, kw_1d(100)));
+    EXPECT_FAILS(kw_sequence_run(step, 1), KW_ERROR_SHAPE, "kw_mpi_shape");
     EXPECT_FAILS(kw_mpi_offset(grid, 1), -1, "no axis 1");
     EXPECT(kw_expr_status(kw_mpi_coordinate(grid, 2)) != KW_OK && strstr(kw_error(), "no axis 2"));
-    EXPECT_FAILS(kw_mpi_kernel_rim(kernel_of(""), grid, KW_J_LOW), KW_ERROR_ARGUMENT, "no axis 1");
+    kw_kernel *rim = kernel_of("");
+    EXPECT_FAILS(kw_mpi_kernel_rim(rim, grid, KW_J_LOW), KW_ERROR_ARGUMENT, "no axis 1");
+    EXPECT_FAILS(kw_kernel_setup(rim), KW_ERROR_ARGUMENT, "no axis 1");
     EXPECT_FAILS(kw_mpi_agree(MPI_COMM_NULL, KW_OK), KW_ERROR_ARGUMENT, "MPI_COMM_NULL");
+}
+
+/* The run is long enough that a call which did not wait would find it going. */
+static void test_started_runs(bool allowed)
+{
+    static block b;
+    open_block(&b, (layout){.global = kw_halo(kw_1d(8), 1), .periodic = {true}});
+    kw_sequence *step = kw_sequence_new(context, "step");
+    kw_mpi_sequence_send(step, b.grid, b.array);
+    kw_mpi_sequence_receive(step, b.grid);
+    EXPECT_OK(kw_sequence_start(step, 200));
+    if (allowed) {
+        test_gather(&b);
+        expect_all_cells(&b);
+        EXPECT_OK(kw_mpi_agree(MPI_COMM_WORLD, kw_sequence_start(step, 200)));
+        EXPECT_OK(kw_sequence_await(step, 0));
+    } else {
+        EXPECT_FAILS(kw_sequence_await(step, -1), KW_ERROR_STATE, "MPI_THREAD_SERIALIZED");
+    }
+    kw_sequence_free(step);
+    close_block(&b);
 }
 
 /* For mpi.sh, which knows the machine and how the ranks were started. */
@@ -314,6 +347,7 @@ static void test_all(void)
 {
     test_layouts();
     test_overlapped_stencil();
+    test_started_runs(true);
     kw_mpi_grid *grid = new_grid(kw_1d(8), NULL, NULL);
     test_reductions(grid);
     test_failure_on_one_rank(grid);
@@ -326,7 +360,9 @@ static void test_all(void)
 int main(int argc, char **argv)
 {
     const bool refused_early = !kw_mpi_open(MPI_COMM_WORLD, NULL) && strstr(kw_error(), "MPI_Init");
-    MPI_Init(&argc, &argv);
+    const bool single = argc > 1 && strcmp(argv[1], "single") == 0;
+    int level;
+    MPI_Init_thread(&argc, &argv, single ? MPI_THREAD_SINGLE : MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     EXPECT(refused_early);
@@ -334,6 +370,8 @@ int main(int argc, char **argv)
     EXPECT(context != NULL);
     if (argc > 1 && strcmp(argv[1], "share") == 0)
         print_share_of_node();
+    else if (single)
+        test_started_runs(level >= MPI_THREAD_SERIALIZED);
     else
         test_all();
     kw_close(context);

@@ -23,6 +23,7 @@ for count in 1 2 3 4; do
     grep -x 'checksum: [0-9a-f]\{16\}' "$scratch/log" > "$scratch/checksum$count"
     cmp "$scratch/checksum1" "$scratch/checksum$count"
 done
+on 2 "$ranks" single
 
 # A rank bound to a core starts one thread, and unbound ranks divide the cores.
 half=$(($(nproc) / 2 + ($(nproc) < 2)))
