@@ -197,6 +197,23 @@ START_TEST(thousands_of_wraps_are_found_in_few_steps)
 }
 END_TEST
 
+START_TEST(a_long_row_of_overlapping_wraps_keeps_its_places)
+{
+    enum { COUNT = 300 };
+    static float memory[COUNT + 1];
+    kw_array *wraps[COUNT];
+    for (int n = 0; n < COUNT; n++) {
+        const int at = _i ? COUNT - 1 - n : n;
+        memory[at] = (float)at;
+        wraps[at] = kw_array_wrap(ctx, at == 150 ? "own" : NULL, KW_F32, kw_1d(2), memory + at);
+    }
+    RUN("own *= 2");
+    ASSERT_CELLS(wraps[0], 0, 1);
+    ASSERT_CELLS(wraps[151], 302, 152);
+    ASSERT_CELLS(wraps[COUNT - 2], COUNT - 2, COUNT - 1);
+}
+END_TEST
+
 START_TEST(kernels_follow_swaps_between_layouts)
 {
     int32_t host[2][3][35] = {0};
@@ -340,6 +357,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(sharing, freeing_a_wrap_leaves_no_array_in_its_memory);
     tcase_add_test(sharing, a_wrap_that_a_sequence_kept_takes_its_memory_along);
     tcase_add_test(sharing, thousands_of_wraps_are_found_in_few_steps);
+    tcase_add_loop_test(sharing, a_long_row_of_overlapping_wraps_keeps_its_places, 0, 2);
     tcase_add_test(sharing, arrays_in_one_opencl_buffer_are_judged_by_their_bytes);
     tcase_add_test(sharing, an_array_in_the_buffer_of_another_shares_it);
     tcase_add_test(sharing, a_map_holds_off_all_that_uses_its_storage);

@@ -12,8 +12,8 @@
 /* A region of several wraps starts at such a multiple, so that all are aligned in its mirror. */
 enum { WIDEST_ELEMENT = 8 };
 
-/* Past this many users, outdating every plan is cheaper than stamping each. */
-enum { MAX_STAMPED = 64 };
+/* A storage with more users is crowded: a change to it must not visit each. */
+enum { CROWD = 64 };
 
 bool kwi_storage_is_shared(const kwi_storage *storage)
 {
@@ -60,7 +60,7 @@ static void free_storage(kw_context *context, kwi_storage *storage)
 
 static void stamp_users(kw_context *context, const kwi_storage *storage)
 {
-    if (storage->user_count > MAX_STAMPED) {
+    if (storage->user_count > CROWD) {
         kwi_context_stamp(context, &context->changed);
         return;
     }
@@ -172,6 +172,23 @@ static kwi_storage *absorb(kw_context *context, kwi_storage *region, kwi_storage
     return region;
 }
 
+/* Where the buffer of a region starts. Moving the start moves every user, so one that takes in a
+ * crowded part keeps that part's start if it can, and else leaves room below for more. Bytes
+ * outside the window are never touched. */
+static uintptr_t base_of(const kw_context *context, const kwi_storage *part, uintptr_t begin,
+                         uintptr_t end)
+{
+    const uintptr_t most = (uintptr_t)context->device.target.property[KW_PROPERTY_MAX_ALLOCATION];
+    uintptr_t base = begin;
+    if (part && part->user_count > CROWD) {
+        const uintptr_t earlier = (uintptr_t)part->buffer.host;
+        base = earlier <= begin ? earlier : begin - (end - begin) / 2;
+        if (base > begin || end - base > most)
+            base = begin;
+    }
+    return base - base % WIDEST_ELEMENT;
+}
+
 kw_status kwi_storage_wrap(kw_array *root, void *memory)
 {
     kw_context *context = root->symbol.context;
@@ -185,7 +202,7 @@ kw_status kwi_storage_wrap(kw_array *root, void *memory)
     const kwi_storage *last = merges ? find(context->wrapped, end - 1, end) : NULL;
     begin = first ? first->span.begin : begin;
     end = last ? last->span.end : end;
-    const uintptr_t base = merges ? begin - begin % WIDEST_ELEMENT : begin;
+    const uintptr_t base = merges ? base_of(context, first ? first : last, begin, end) : begin;
     char *start = (char *)memory - ((uintptr_t)memory - base);
     kwi_buffer buffer;
     kwi_storage *region = new_storage(
