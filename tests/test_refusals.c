@@ -50,6 +50,7 @@ START_TEST(a_refused_step_sticks_to_its_sequence)
     kw_sequence *s = kw_sequence_new(ctx, "run");
     ASSERT_OK(kw_sequence_kernel(s, formula_kernel("u = 1")));
     ASSERT_OK(kw_sequence_setup(s));
+    ck_assert_ptr_nonnull(strstr(kw_sequence_graphviz(s), "digraph \"run\""));
     ASSERT_STICKS(s, kw_sequence_kernel(s, faulty_kernel()), KW_ERROR_EXPRESSION, "misspelt");
     ASSERT_STICKS(s, kw_sequence_swap(s, u, longer), KW_ERROR_SHAPE, "longer");
     ASSERT_STICKS(s, kw_sequence_copy(s, u, longer), KW_ERROR_SHAPE, "longer");

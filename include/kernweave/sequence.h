@@ -83,10 +83,11 @@ KW_API kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, in
  * not tiled. */
 KW_API kw_status kw_sequence_timing(kw_sequence *sequence, bool time);
 
-/* The OpenCL C, the plan in words, and a table of each step's time, launches and GB/s. Valid until
- * the sequence is next changed or run. NULL on failure. */
+/* The OpenCL C, the plan in words and for Graphviz, and a table of each step's time, launches and
+ * GB/s. Valid until the sequence is next changed or run. NULL on failure. */
 KW_API const char *kw_sequence_source(kw_sequence *sequence);
 KW_API const char *kw_sequence_explain(kw_sequence *sequence);
+KW_API const char *kw_sequence_graphviz(kw_sequence *sequence);
 KW_API const char *kw_sequence_profile(kw_sequence *sequence);
 
 KW_END

@@ -283,3 +283,8 @@ const char *kw_sequence_explain(kw_sequence *sequence)
 {
     return text_of(sequence, KWI_EXPLANATION);
 }
+
+const char *kw_sequence_graphviz(kw_sequence *sequence)
+{
+    return text_of(sequence, KWI_GRAPHVIZ);
+}
