@@ -1,32 +1,24 @@
-/* Prints what kernweave makes of a file of formulas. It needs no OpenCL platform. */
+/* Prints what kernweave makes of a step formula in a file. It needs no OpenCL platform. */
 #include "helper.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char about[] =
-    "Prints the plan for merging the kernels of FILE, with no OpenCL platform.\n"
-    "Lines that start with @ declare things; the other lines are formulas:\n\n"
+    "Prints the plan for the step formula in FILE, with no OpenCL platform.\n"
+    "Lines that start with @ declare its arrays and scalars:\n\n"
     "  @array TYPE SIZE [halo=N] [components=N] NAME...   as in: @array f32 640x480 halo=1 u v\n"
     "  @temporary ...                                     the same, for temporary arrays\n"
-    "  @scalar TYPE NAME...                               TYPE is i8 to i64, u8 to u64, f32 or "
-    "f64\n"
-    "  @kernel NAME                                       starts the next kernel\n"
-    "  @range AXIS BEGIN END                              limits it along i, j or k";
+    "  @scalar TYPE NAME...                               TYPE is i8 to i64, u8 to u64, f32 or f64";
 
-static const char separators[] = " ,;\t\r\n";
+static const char separators[] = " ,;\t\f\v";
 
 typedef struct reader {
     const char *path;
     int line;
     kw_context *context;
-    kw_merger *merger;
-    kw_kernel *kernel; /* the one being read, if any */
-    FILE *formula;     /* its text so far, which goes to `text` */
-    char *text;
-    size_t length;
 } reader;
 
 static _Noreturn void refuse(const reader *in, const char *expected, const char *word)
@@ -34,26 +26,20 @@ static _Noreturn void refuse(const reader *in, const char *expected, const char 
     fail("%s:%d: expected %s, not '%s'", in->path, in->line, expected, word);
 }
 
-static void check_line(const reader *in, bool succeeded)
-{
-    if (!succeeded)
-        fail("%s:%d: %s", in->path, in->line, kw_error());
-}
-
-/* "" at the end of the line, or at a comment. */
+/* "" at the end of the line. */
 static const char *next_word(void)
 {
     const char *word = strtok(NULL, separators);
-    return word && strncmp(word, "//", 2) != 0 ? word : "";
+    return word ? word : "";
 }
 
-static int64_t whole_number(const reader *in, const char *word)
+static int whole_number(const reader *in, const char *word)
 {
     char *end;
     const int64_t value = strtoll(word, &end, 10);
     if (end == word || *end || value < -INT32_MAX || value > INT32_MAX)
         refuse(in, "a whole number of at most 31 bits", word);
-    return value;
+    return (int)value;
 }
 
 static kw_type read_type(const reader *in)
@@ -83,13 +69,31 @@ static kw_shape read_size(const reader *in)
     refuse(in, "a size such as 100, 640x480 or 64x64x64", word);
 }
 
+/* The library takes any name, but a formula could not use it. */
+static const char *checked_name(const reader *in, const char *word)
+{
+    const char *end = word;
+    while (isalpha((unsigned char)*end) || *end == '_' ||
+           (end > word && isdigit((unsigned char)*end)))
+        end++;
+    if (end == word || *end)
+        refuse(in, "a name of ASCII letters, digits and _, after any options", word);
+    return word;
+}
+
+static void check_made(const reader *in, const void *object)
+{
+    if (!object)
+        fail("%s:%d: %s", in->path, in->line, kw_error());
+}
+
 static void declare_arrays(const reader *in, bool temporary)
 {
     const kw_type type = read_type(in);
     kw_shape shape = read_size(in);
     const char *word = next_word();
     for (; strchr(word, '='); word = next_word()) {
-        const int value = (int)whole_number(in, strchr(word, '=') + 1);
+        const int value = whole_number(in, strchr(word, '=') + 1);
         if (strstr(word, "halo=") == word)
             shape = kw_halo(shape, value);
         else if (strstr(word, "components=") == word)
@@ -97,101 +101,103 @@ static void declare_arrays(const reader *in, bool temporary)
         else
             refuse(in, "halo=N or components=N", word);
     }
-    do {
-        if (!*word || strchr(word, '='))
-            refuse(in, "a name, after any options", word);
-        check_line(in,
-                   (temporary ? kw_array_temporary : kw_array_new)(in->context, word, type, shape));
-    } while (*(word = next_word()));
+    do
+        check_made(in, (temporary ? kw_array_temporary : kw_array_new)(
+                           in->context, checked_name(in, word), type, shape));
+    while (*(word = next_word()));
 }
 
 static void declare_scalars(const reader *in)
 {
     const kw_type type = read_type(in);
-    for (const char *word = next_word(); *word; word = next_word())
-        check_line(in, kw_scalar_new(in->context, word, type));
+    const char *word = next_word();
+    do
+        check_made(in, kw_scalar_new(in->context, checked_name(in, word), type));
+    while (*(word = next_word()));
 }
 
-static void set_range(const reader *in)
+static void declare(const reader *in, char *line)
 {
-    const char *axis = next_word();
-    if (strlen(axis) != 1 || !strchr("ijk", *axis))
-        refuse(in, "an axis (i, j or k)", axis);
-    const int64_t begin = whole_number(in, next_word());
-    const int64_t end = whole_number(in, next_word());
-    check_line(in, kw_kernel_range(in->kernel, *axis - 'i', begin, end) == KW_OK);
-}
-
-static void end_kernel(reader *in)
-{
-    if (!in->kernel)
-        return;
-    close_output(in->formula);
-    if (kw_kernel_formula(in->kernel, in->text) || kw_merger_add(in->merger, in->kernel))
-        fail("%s: %s", in->path, kw_error());
-    free(in->text);
-}
-
-static void begin_kernel(reader *in)
-{
-    end_kernel(in);
-    const char *name = next_word();
-    in->kernel = kw_kernel_new(in->context, *name ? name : NULL);
-    check_line(in, in->kernel);
-    in->formula = open_memstream(&in->text, &in->length);
-    if (!in->formula)
-        fail("%s", strerror(errno));
-    /* Blank lines stand for those above, so that a mistake is reported at its line of the file. */
-    for (int line = 1; line < in->line; line++)
-        fputc('\n', in->formula);
-}
-
-static void read_directive(reader *in, const char *word)
-{
+    const char *word = strtok(line, separators);
     if (strcmp(word, "@array") == 0 || strcmp(word, "@temporary") == 0)
         declare_arrays(in, strcmp(word, "@temporary") == 0);
     else if (strcmp(word, "@scalar") == 0)
         declare_scalars(in);
-    else if (strcmp(word, "@kernel") == 0)
-        begin_kernel(in);
-    else if (!in->kernel)
-        refuse(in, "@array, @temporary, @scalar, @kernel or a // comment", word);
-    else if (strcmp(word, "@range") == 0)
-        set_range(in);
+    else if (strcmp(word, "@kernel") == 0 || strcmp(word, "@range") == 0)
+        fail("%s:%d: remove %s: each statement or { } block is a kernel, and its range is written "
+             "over (i = 0 to 9)",
+             in->path, in->line, word);
     else
-        refuse(in, "@array, @temporary, @scalar, @kernel or @range", word);
+        refuse(in, "@array, @temporary or @scalar", word);
 }
 
-static void read_line(reader *in, char *line)
+/* The bytes of a comment, or of a blank that is not ASCII, at the start of `text`; else 0. */
+static size_t unseen_length(const char *text)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (++in->line == 1 && strstr(line, byte_order_mark) == line)
-        line += strlen(byte_order_mark);
-    if (in->kernel && line[strspn(line, " \t")] != '@') {
-        fputs(line, in->formula);
-        return;
+    static const char *const blanks[] = {"\u00A0", "\u2007", "\u2009", "\u200B",
+                                         "\u202F", "\u3000", "\uFEFF"};
+    if (strncmp(text, "//", 2) == 0)
+        return strcspn(text, "\r\n");
+    if (strncmp(text, "/*", 2) == 0) {
+        const char *end = strstr(text + 2, "*/");
+        return end ? (size_t)(end + 2 - text) : strlen(text);
     }
-    const char *word = strtok(line, separators);
-    if (word && strncmp(word, "//", 2) != 0)
-        read_directive(in, word);
-    if (in->kernel)
-        fputc('\n', in->formula);
+    for (size_t n = 0; n < sizeof blanks / sizeof *blanks; n++)
+        if (strncmp(text, blanks[n], strlen(blanks[n])) == 0)
+            return strlen(blanks[n]);
+    return 0;
 }
 
-static void read_file(reader *in)
+/* A copy with spaces for those, and with the same lines. */
+static char *without_comments(const char *text)
 {
-    FILE *file = fopen(in->path, "r");
-    char *line = NULL;
+    char *bare = strcpy(allocate(strlen(text) + 1, 1), text);
+    bool in_string = false;
+    for (char *at = bare; *at;) {
+        const size_t unseen = in_string ? 0 : unseen_length(at);
+        for (const char *end = at + unseen; at < end; at++)
+            *at = strchr("\r\n", *at) ? *at : ' ';
+        if (unseen)
+            continue;
+        in_string = !strchr("\r\n", *at) && in_string != (*at == '"');
+        at += in_string && *at == '\\' && at[1] ? 2 : 1;
+    }
+    return bare;
+}
+
+/* Blanks out the declarations, so that a mistake in the rest is reported at its place in the file.
+ */
+static void take_declarations(reader *in, char *text)
+{
+    char *bare = without_comments(text);
+    for (size_t at = 0; text[at];) {
+        const size_t end = at + strcspn(bare + at, "\r\n");
+        in->line++;
+        bare[end] = '\0';
+        if (bare[at + strspn(bare + at, " \t")] == '@') {
+            for (size_t n = at; n < end; n++)
+                text[n] = bare[n] == ' ' ? text[n] : ' ';
+            declare(in, bare + at);
+        }
+        at = end + (strncmp(text + end, "\r\n", 2) == 0 ? 2 : text[end] != '\0');
+    }
+    free(bare);
+}
+
+static char *read_file(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *text = NULL;
     size_t capacity = 0;
-    while (file && getline(&line, &capacity, file) >= 0)
-        read_line(in, line);
+    const ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
     if (!file || ferror(file))
-        fail("cannot read %s: %s", in->path, strerror(errno));
-    free(line);
+        fail("cannot read %s: %s", path, strerror(errno));
+    if (length < 0)
+        fail("%s is empty", path);
+    if (!text[length - 1])
+        fail("%s has a zero byte; save it as UTF-8 text", path);
     fclose(file);
-    if (!in->kernel)
-        fail("%s has no @kernel line", in->path);
-    end_kernel(in);
+    return text;
 }
 
 int main(int argc, char **argv)
@@ -207,14 +213,17 @@ int main(int argc, char **argv)
         fail("give --source or --graphviz, not both");
 
     in.context = kw_open_target(gpu ? KW_GPU : KW_CPU);
-    in.merger = kw_merger_new(in.context, "plan");
-    read_file(&in);
-    const char *text = source     ? kw_merger_source(in.merger)
-                       : graphviz ? kw_merger_graphviz(in.merger)
-                                  : kw_merger_explain(in.merger);
+    char *formula = read_file(in.path);
+    take_declarations(&in, formula);
+    kw_sequence *step = kw_sequence_new(in.context, NULL);
+    kw_sequence_formula(step, formula);
+    const char *text = source     ? kw_sequence_source(step)
+                       : graphviz ? kw_sequence_graphviz(step)
+                                  : kw_sequence_explain(step);
     if (!text)
         fail("%s: %s", in.path, kw_error());
     fputs(text, stdout);
+    free(formula);
     kw_close(in.context);
     close_output(stdout);
     return EXIT_SUCCESS;

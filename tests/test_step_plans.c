@@ -35,7 +35,8 @@ static const char *source_of(kw_sequence *step)
     return source;
 }
 
-/* The steps in order: each kernel's name, with the ranges of a field's, and without plain copies. */
+/* The steps in order: each kernel's name, with the ranges of a field's, and without plain copies.
+ */
 static const char *outline(kw_sequence *sequence)
 {
     static char text[1000];
@@ -50,7 +51,8 @@ static const char *outline(kw_sequence *sequence)
                 kernel                   ? kernel->name
                 : step->kind == KWI_SWAP ? "swap"
                                          : "stop");
-        for (int axis = 0; kernel && strchr("fg", *kernel->name) && axis < kernel->domain.rank; axis++)
+        for (int axis = 0; kernel && strchr("fg", *kernel->name) && axis < kernel->domain.rank;
+             axis++)
             fprintf(out, " %d:%d", (int)kernel->domain.begin[axis], (int)kernel->domain.end[axis]);
     }
     fclose(out);
@@ -207,7 +209,8 @@ START_TEST(a_mistake_gets_a_caret_and_sticks)
         const char *marked = mistakes[n].text, *mark = strchr(marked, '@');
         char text[100], place[60];
         snprintf(text, sizeof text, "%.*s%s", (int)(mark - marked), marked, mark + 1);
-        snprintf(place, sizeof place, "sequence 'step': line 1, column %d: ", (int)(mark - marked) + 1);
+        snprintf(place, sizeof place,
+                 "sequence 'step': line 1, column %d: ", (int)(mark - marked) + 1);
         kw_sequence *step = step_of(text);
         kw_error_set(KW_OK, "");
         ck_assert_msg(kw_sequence_formula(step, "u = 1") && kw_sequence_run(step, 1) &&
@@ -233,7 +236,7 @@ static const struct {
     {"field x = i*s; h = x[h]", KW_ERROR_SHAPE, "assign it to an array"},
     {"field f = u; h = f", KW_ERROR_SHAPE, "kernel 'h'"},
     {"{ u = u[i-1,j]; }", KW_ERROR_HAZARD, "kernel 'u', line 1"},
-    {"h[h] += 1", KW_ERROR_HAZARD, "atomic"},
+    {"u[h,h] += 1", KW_ERROR_HAZARD, "atomic"},
     {"u = u[i-2,j]", KW_ERROR_BOUNDS, "'u'"},
     {"field f = u; atomic_add(f, 1)", KW_ERROR_EXPRESSION, "cannot be assigned"},
     {"until (u > 0)", KW_ERROR_EXPRESSION, "kernel 'until'"},

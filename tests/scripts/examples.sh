@@ -79,9 +79,14 @@ export OCL_ICD_VENDORS="$scratch/vendors"
 fails 'pocl' devices
 fails 'pocl' poisson --output poisson
 passes plan wave.kw
-says laplacian
+says force
 mv log clean
 { printf '\357\273\277' && sed 's/$/\r/' wave.kw; } > pasted.kw
+passes plan pasted.kw
+cmp log clean
+# Old Macs' line ends, no-break spaces, and declarations in comments.
+{ printf '/* x\n@array f32 8 u\n*/ @scalar f32 spare /* y\n*/\n' && cat wave.kw; } | tr '\n' '\r' |
+    sed "s/ /$(printf '\302\240')/g" > pasted.kw
 passes plan pasted.kw
 cmp log clean
 passes plan --graphviz wave.kw
@@ -97,12 +102,15 @@ refuses() {
     fails "$words" plan bad.kw
 }
 
-refuses 'line 5' '@array f32 8 u' '@kernel a' 'u = 1' '@kernel b' 'u = uu'
+refuses 'line 4, column 5' '@array f32 8 u' 'u = 1;' '@scalar f32 r' 'u = uu'
 refuses "bad.kw:2: expected a type" '' '@array real 8 u'
 refuses "expected a size" '@array f32 8x u'
 refuses "expected halo=N or components=N" '@array f32 8 rim=1 u'
 refuses "expected a name" '@array f32 8 u halo=1'
-refuses "expected an axis" '@kernel' '@range x 0 1'
-refuses "no @kernel" '@scalar f32 r'
+refuses "expected a name" '@scalar f32 r-1'
+refuses "bad.kw:2: remove @range" '@array f32 8 u' '@range i 0 1'
+refuses "widen the halo of 'u' to 2" '@array f32 8 halo=1 u' 'field f = u[i+1]; u = f[i+1]'
+printf '@\0a\0' > bad.kw
+fails 'save it as UTF-8' plan bad.kw
 fails 'cannot read missing.kw' plan missing.kw
 fails 'no FILE given' plan
