@@ -136,6 +136,28 @@ static bool run_sequence(void)
            expect(made.cells[5] == 8, "wrong replayed cells");
 }
 
+/* A table, a field, a wrap's twin, a stage, a hidden scalar and an until; and a kept evaluation. */
+static bool build_steps(void)
+{
+    kw_array *earlier = NULL;
+    kw_context_arrays(ctx, &earlier, 1);
+    kw_array_free(earlier);
+    made.u = kw_array_wrap(ctx, "u", KW_F32, kw_halo(kw_1d(CELLS - 2), 1), made.cells);
+    made.sequence = kw_sequence_new(ctx, "steps");
+    return made.u &&
+           !kw_sequence_formula(made.sequence,
+                                "const float w[] = {1, 2}; field f = w[i & 1]*u; u = f[i-1];"
+                                "over (i = 0 to 2) u = u[i+1]; u[-1] = sum(u); until (u[0] > 9)");
+}
+
+static bool run_steps(void)
+{
+    for (int n = 0; n < CELLS; n++)
+        made.cells[n] = (float)n;
+    return !kw_sequence_run(made.sequence, 1) && !kw_evaluate(ctx, "u += 1") &&
+           expect(made.cells[1] == 2 && made.cells[2] == 5 && made.cells[5] == 9, "wrong steps");
+}
+
 /* The caller's queue, buffer and kernel, which here are another context's. */
 static bool build_shared(void)
 {
@@ -230,7 +252,8 @@ static void try_every_call(program tried, fault_kind kind)
 static const program programs[] = {{build_kernel, run_kernel},
                                    {build_merger, run_merger},
                                    {build_sequence, run_sequence},
-                                   {build_shared, run_shared}};
+                                   {build_shared, run_shared},
+                                   {build_steps, run_steps}};
 
 enum { PROGRAMS = sizeof programs / sizeof *programs };
 

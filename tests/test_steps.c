@@ -112,6 +112,7 @@ static kw_status note_first_cell(void *cells)
 START_TEST(a_wraps_result_is_in_the_callers_memory)
 {
     float line[] = {1, 2, 3, 4, 5, 0}, owned[] = {9, 8, 7, 6, 5, 4};
+    float spare[] = {1, 2, 3, 4, 5, 6};
     struct {
         float x, y;
     } pairs[] = {{1, 2}, {3, 4}, {5, 6}};
@@ -134,6 +135,13 @@ START_TEST(a_wraps_result_is_in_the_callers_memory)
     ASSERT_OK(kw_array_swap(u, kw_array_wrap(ctx, NULL, KW_F32, kw_array_shape(u), owned)));
     ASSERT_OK(kw_evaluate(ctx, "u = u[i+1]"));
     ck_assert_mem_eq(owned, ((const float[]){9, 7, 6, 5, 4, 4}), sizeof owned);
+
+    /* The sequence keeps a wrap whose handle is freed. */
+    kw_array *gone = kw_array_wrap(ctx, "gone", KW_F32, kw_array_shape(u), spare);
+    step = step_of("gone = gone[i+1]");
+    kw_array_free(gone);
+    ASSERT_OK(kw_sequence_run(step, 3));
+    ck_assert_mem_eq(spare, ((const float[]){1, 5, 6, 6, 6, 6}), sizeof spare);
 }
 END_TEST
 

@@ -11,6 +11,8 @@
 #include "run/merger.h"
 #include "step/state.h"
 
+#include <stdlib.h>
+
 /* An array whose values are in a twin, until the swap after statement `due`. */
 typedef struct detour {
     kw_array *array;
@@ -376,17 +378,24 @@ static kw_status commit(arranger *a)
 {
     kwi_step_state *state = a->state;
     kwi_executable *executable = &state->sequence->executable;
-    kwi_executable_clear(executable);
-    kw_status status = KW_OK;
+    kwi_executable list = {.context = executable->context};
     for (int n = 0; n < a->steps.count; n++)
-        if (status || (status = kwi_executable_append(executable, a->steps.at[n])))
-            kwi_step_release(&a->steps.at[n]);
+        if (kwi_executable_append(&list, a->steps.at[n])) {
+            free(list.steps);
+            return kwi_last_status();
+        }
+    kwi_executable_clear(executable);
+    free(executable->steps);
+    executable->steps = list.steps;
+    executable->step_count = list.step_count;
+    executable->step_capacity = list.step_capacity;
+    executable->size = list.size;
     const kwi_arrangement old = state->arranged;
     state->arranged = a->own;
     a->own = old;
     state->known_steps = executable->step_count;
     state->arranged_statements = state->statements.count;
-    return kwi_executable_fail(executable, status);
+    return KW_OK;
 }
 
 static kw_status arrange_anew(kwi_step_state *state)
