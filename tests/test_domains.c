@@ -130,6 +130,101 @@ START_TEST(arrays_that_set_the_domain_must_agree)
 }
 END_TEST
 
+START_TEST(a_bare_array_must_have_the_shape_of_the_domain)
+{
+    static const char *const FORMULAS[][2] = {
+        {"u = small", "small"},
+        {"u = big", "big"},
+        {"u[i] = 2*big + big", "big"},
+        {"u = small[big > 0]", "big"},
+        {"grid = u", "'u'"},
+        {"u = 1; a = sum(big)", "big"},
+        {"a = sum(grid); b = sum(u)", "'u'"},
+        {"grid[i,0] = big", "big"},
+    };
+    zeros("u", KW_F32, kw_halo(kw_1d(6), 2));
+    zeros("small", KW_F32, kw_halo(kw_1d(4), 2));
+    kw_array *big = zeros("big", KW_F32, kw_1d(9));
+    zeros("grid", KW_F32, kw_2d(6, 5));
+    scalar_of("a", KW_F32, 0);
+    scalar_of("b", KW_F32, 0);
+    for (int n = 0; n < COUNT_OF(FORMULAS); n++) {
+        ASSERT_REFUSED(FORMULAS[n][0], KW_ERROR_SHAPE, FORMULAS[n][1]);
+        ASSERT_ERROR_HAS("write the subscripts [i]");
+    }
+    ASSERT_ACCEPTED("u = small[i] + big[i+1] - big");
+    ASSERT_ACCEPTED("u = (2*big)[i]");
+    ASSERT_ACCEPTED("grid = u[i]");
+
+    kw_kernel *ranged = formula_kernel("u = big"), *shaped = formula_kernel("u = big");
+    ASSERT_OK(kw_kernel_range(ranged, 0, 0, 6) || kw_kernel_setup(ranged));
+    ASSERT_OK(kw_kernel_domain(shaped, kw_1d(6)) || kw_kernel_setup(shaped));
+    kw_kernel *shifted = formula_kernel("u = 0");
+    kw_kernel_add(shifted, kw_assign(zeros(NULL, KW_F32, kw_1d(6)), kw_shift(big, 0, 0, 0)));
+    ASSERT_OK(kw_kernel_setup(shifted));
+}
+END_TEST
+
+START_TEST(a_coordinate_that_the_domain_lacks_is_refused)
+{
+    kw_array *line = zeros("line", KW_F32, kw_1d(6));
+    zeros("cube", KW_F32, kw_3d(6, 5, 4));
+    zeros("plane", KW_F32, kw_2d(6, 5));
+    ASSERT_REFUSED("line = 1;\n line += j + k", KW_ERROR_SHAPE, "line 2");
+    ASSERT_ERROR_HAS("coordinate j");
+    ASSERT_REFUSED("if (k > 0) plane = 1", KW_ERROR_SHAPE, "along i and j");
+    ASSERT_REFUSED("cube[i,0,k] = j", KW_ERROR_SHAPE, "along i and k");
+    ASSERT_REFUSED("plane[0,j] = i", KW_ERROR_SHAPE, "along j alone");
+    ASSERT_REFUSED("plane[0,j] = line", KW_ERROR_SHAPE, "'line' (6) is subscripted with i");
+    ASSERT_REFUSED("plane[0,0] = i", KW_ERROR_SHAPE, "kw_kernel_domain");
+    kw_kernel *shaped = formula_kernel("line = j");
+    ASSERT_OK(kw_kernel_domain(shaped, kw_1d(6)));
+    ASSERT_FAILS(kw_kernel_setup(shaped), KW_ERROR_SHAPE, "coordinate j");
+
+    kw_kernel *drawn = formula_kernel("line = uniform(1, 0)");
+    const kw_expr draw = kw_uniform(ctx, KW_F32, kw_int(2), kw_int(0));
+    kw_kernel_add(drawn, kw_assign(line, kw_shift(draw, 1, 0, 0)));
+    ASSERT_OK(kw_kernel_setup(drawn));
+    ASSERT_ACCEPTED("plane[0,j] = uniform(1, 0)");
+    ASSERT_ACCEPTED("plane[0,0] = uniform(1, 0)");
+}
+END_TEST
+
+START_TEST(the_subscripts_of_a_target_give_the_domain)
+{
+    kw_array *u = ramp("u", KW_I32, kw_halo(kw_2d(19, 3), 1));
+    kw_array *cube = zeros("cube", KW_I32, kw_3d(18, 2, 3));
+    kw_array *trace = zeros("trace", KW_I32, kw_2d(2, 3));
+    ARRAY_OF("px", KW_I32, 18, 4);
+    ARRAY_OF("py", KW_I32, 0, 2);
+    ARRAY_OF("w", KW_I32, 5000, 6000, 7000);
+    scalar_of("n", KW_I32, 1);
+    ASSERT_OK(kw_merger_compute(MERGER_OF("u[-1,j] = u[0,j]", "u[n+3,n+1] += w[n]",
+                                          "trace[i,n] = u[px,py]", "u[n,j] = -j",
+                                          "cube[i,0,k] = i + 100*k", "cube[k,1,2] = -k")));
+    ASSERT_EACH_PADDED(u, j < 0 || j > 2     ? i + 100 * j
+                          : i == -1          ? 100 * j
+                          : i == 1           ? -j
+                          : i == 4 && j == 2 ? 6204
+                                             : i + 100 * j);
+    ASSERT_CELLS(trace, 0, 0, 18, 6204, 0, 0);
+    ASSERT_EACH(cube, j == 0 ? i + 100 * k : k == 2 ? -i : 0);
+}
+END_TEST
+
+START_TEST(an_array_that_is_read_at_the_point_keeps_the_domain_where_it_fits)
+{
+    kw_array *u = zeros("u", KW_I32, kw_2d(4, 2));
+    ARRAY_OF("few", KW_I32, 1, 2);
+    ARRAY_OF("many", KW_I32, 1, 2, 4, 8, 16);
+    ASSERT_OK(kw_merger_compute(MERGER_OF("u[i,0] = few", "u[i,1] = many[i+1] - many")));
+    ASSERT_CELLS(u, 1, 2, 0, 0, 1, 2, 4, 8);
+    zeros("v", KW_I32, kw_2d(5, 2));
+    ASSERT_REFUSED("u[i,0] = 1; v[i,0] = 1", KW_ERROR_SHAPE, "must agree");
+    ASSERT_REFUSED("u[i,0] = 1; u[0,j] = 1", KW_ERROR_HAZARD, "same cell");
+}
+END_TEST
+
 static kw_kernel *fresh(void)
 {
     return formula_kernel("u = 1");
@@ -183,6 +278,8 @@ Suite *kw_test_suite(void)
     tcase_add_test(boxes, any_length_is_right_with_few_programs);
     tcase_add_test(boxes, staggered_grids_tables_and_whole_expressions);
     tcase_add_test(boxes, a_shape_gives_a_domain_to_a_kernel_without_arrays);
+    tcase_add_test(boxes, the_subscripts_of_a_target_give_the_domain);
+    tcase_add_test(boxes, an_array_that_is_read_at_the_point_keeps_the_domain_where_it_fits);
 
     TCase *parts = tagged_case(suite, "parts", "quick oclgrind");
     tcase_add_test(parts, ranges_enter_the_halo_and_need_no_rebuild);
@@ -191,6 +288,8 @@ Suite *kw_test_suite(void)
 
     TCase *refusals = target_case(suite, "refusals");
     tcase_add_test(refusals, arrays_that_set_the_domain_must_agree);
+    tcase_add_test(refusals, a_bare_array_must_have_the_shape_of_the_domain);
+    tcase_add_test(refusals, a_coordinate_that_the_domain_lacks_is_refused);
     tcase_add_test(refusals, bad_ranges_and_strides_are_refused);
     tcase_add_test(refusals, bad_index_lists_are_refused);
     return suite;

@@ -197,8 +197,12 @@ static int64_t substitute_node(kwg_walk *walk, kwg_id id)
     const kwg_node *node = &with->graph->nodes.at[id];
     if (!(node->traits & KWG_HAS_COORDINATE))
         return id;
-    if (node->op == KWG_COORDINATE)
-        return with->subscript[node->aux] ? with->subscript[node->aux] : id;
+    if (node->op == KWG_COORDINATE) {
+        const kwg_id subscript = with->subscript[node->aux];
+        const kwg_node *by = &with->graph->nodes.at[subscript];
+        const bool unmoved = by->op == KWG_COORDINATE && by->aux == node->aux;
+        return !subscript || (unmoved && node->bits == KWG_OPTIONAL) ? id : subscript;
+    }
     const kwg_id result = add_with_offsets_joined(with->graph, kwg_walk_rebuilt(walk, id));
     if (!result)
         kwg_refuse(walk->results.arena->escape, KW_ERROR_MEMORY, "out of host memory");

@@ -10,8 +10,11 @@ typedef int32_t kwg_id; /* 0 is none */
 
 enum { KWG_NODE_OPERANDS = 4, KWG_COMPONENT_AXIS = 3 };
 
-/* The bits of a coordinate that nobody wrote: a subscript of an array that is named bare. */
-enum { KWG_IMPLIED = 1 };
+/* The bits of a coordinate that nobody wrote. They change no value. */
+enum {
+    KWG_IMPLIED = 1, /* a subscript of an array that is named bare */
+    KWG_OPTIONAL = 2 /* 0 if the domain lacks the axis, as in a random draw */
+};
 
 /* What a node, or any node under it, holds. The three low bits are the coordinates. */
 typedef enum kwg_trait {

@@ -1,8 +1,12 @@
 /* The points at which a kernel runs.
  *
  * By default they are the interior of the arrays that it assigns at the point or a shift of it or,
- * failing those, of the arrays of the highest rank that it reads there. A kernel with no such
- * array and no coordinate runs once. */
+ * failing those, of the arrays of the highest rank that it reads there. Failing those too, or if
+ * they do not fit, a coordinate runs over the axis of the target that it subscripts: u[-1,j] =
+ * u[0,j] runs over j alone. A kernel with no coordinate runs once.
+ *
+ * An array that is named only bare must have the rank and extents of such a domain. A coordinate
+ * that the domain lacks is refused. */
 #ifndef KERNWEAVE_DOMAIN_H
 #define KERNWEAVE_DOMAIN_H
 

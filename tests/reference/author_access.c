@@ -177,14 +177,19 @@ static bool covers_domain(const ref_author *a, const ref_array *array)
     return covers;
 }
 
+static bool is_staggered(const ref_array *array)
+{
+    return array->extra[0] || array->extra[1] || array->extra[2];
+}
+
 /* Within the halo, once the shifts of the enclosing expressions are added. */
 static const ref_node *nearby_read(ref_author *a, int id)
 {
     ref_program *p = a->program;
     const ref_array *array = &p->arrays[id];
     const bool moves = ref_chance(a->dice, a->addressing + 10);
-    const bool spelled =
-        array->rank < a->kernel->rank || array->along[0] || ref_chance(a->dice, 30);
+    const bool spelled = array->rank < a->kernel->rank || array->along[0] || is_staggered(array) ||
+                         ref_chance(a->dice, 30);
     ref_node cell = bare_cell(a, id);
     int offset[3] = {0};
     for (int axis = 0; axis < array->rank; axis++) {
