@@ -86,6 +86,20 @@ START_TEST(blocks_in_three_axes_convert_their_type)
 }
 END_TEST
 
+START_TEST(a_block_without_a_rim_is_updated_in_place)
+{
+    kw_array *u = grid_array("u", true);
+    kw_kernel *kernel = formula_kernel("local int t[4, 3]; load_block(t, u);"
+                                       "t[local_id(0), local_id(1)] *= 2; store_block(u, t)");
+    kw_kernel_groups(kernel, kw_2d(3, 3), kw_2d(4, 3));
+    ASSERT_OK(kw_kernel_compute(kernel));
+    int32_t cells[NY][NX];
+    ASSERT_OK(kw_array_read(u, cells, sizeof cells));
+    for (int n = 0; n < NX * NY; n++)
+        ck_assert_int_eq(cells[n / NX][n % NX], 2 * input_at(n % NX, n / NX));
+}
+END_TEST
+
 static kw_status set_up(const char *formula)
 {
     kw_kernel *kernel = kw_kernel_new(ctx, "blocks");
@@ -111,6 +125,21 @@ START_TEST(operands_that_do_not_fit_are_refused)
 }
 END_TEST
 
+START_TEST(blocks_that_reach_another_group_are_a_race)
+{
+    ctx = kw_open_target(KW_CPU);
+    kw_array_new(ctx, "u", KW_F32, kw_2d(8, 8));
+    kw_array_new(ctx, "line", KW_F32, kw_1d(8));
+    ASSERT_OK(set_up("load_block(tile, u); u = tile[local_id(1), local_id(0)]"));
+    ASSERT_FAILS(set_up("local float t[4, 4] halo(1); load_block(t, u); store_block(u, t)"),
+                 KW_ERROR_HAZARD, "'u'");
+    ASSERT_FAILS(set_up("local float t[2, 4]; load_block(t, u); store_block(u, tile)"),
+                 KW_ERROR_HAZARD, "'u'");
+    ASSERT_FAILS(set_up("store_block(line, row)"), KW_ERROR_HAZARD, "'line'");
+    kw_close(ctx);
+}
+END_TEST
+
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("blocks");
@@ -119,6 +148,9 @@ Suite *kw_test_suite(void)
     tcase_add_test(broad, a_stencil_through_a_block_with_a_rim);
     tcase_add_test(broad, a_block_longer_and_shorter_than_its_group);
     tcase_add_test(device_case(suite, "types"), blocks_in_three_axes_convert_their_type);
-    tcase_add_test(plain_case(suite, "refusals"), operands_that_do_not_fit_are_refused);
+    tcase_add_test(device_case(suite, "in place"), a_block_without_a_rim_is_updated_in_place);
+    TCase *refusals = plain_case(suite, "refusals");
+    tcase_add_test(refusals, operands_that_do_not_fit_are_refused);
+    tcase_add_test(refusals, blocks_that_reach_another_group_are_a_race);
     return suite;
 }

@@ -79,6 +79,78 @@ START_TEST(a_barrier_under_varying_control_is_refused)
 }
 END_TEST
 
+static kw_status set_up_with_tile(const char *formula, bool independent)
+{
+    kw_kernel *kernel = in_groups("local float t[8]; let me = local_id(0);", kw_1d(2), kw_1d(8));
+    kw_kernel_formula(kernel, formula);
+    kw_kernel_independent(kernel, independent);
+    return kw_kernel_setup(kernel);
+}
+
+START_TEST(a_race_on_a_local_array_is_refused)
+{
+    static const char *const CERTAIN[] = {
+        "t[me] = i + 1; u = t[7 - me]",
+        "t[me] = u; barrier(); u = t[7 - me]; t[me] = 0",
+        "t[me/2] = u; barrier(); u = t[me]",
+        "if (me == 0) t[0] = u; u = t[0]",
+        "atomic_add(t[0], u); u = t[0]",
+        "t[me] = u; barrier(); for (int s = 4; s > 0; s >>= 1) if (me < s) t[me] += t[me + s];",
+        "for (int n = 0; n < 3; n++) { t[me] = u; barrier(); u += t[me ^ 1]; }",
+        "t[me] = u; if (group_id(0) == 0) barrier(); u = t[7 - me]",
+    };
+    static const char *const POSSIBLE[] = {
+        "if (i < n) t[me] = u; u = t[7 - me]",
+        "t[me] = u; u = t[bin]",
+        "t[me] = u; u = t[n]",
+        "t[bin] += 1; barrier(); u = t[me]",
+        "for (int q = 0; q < n; q++) { t[me] = u; barrier(); u += t[7 - me]; }",
+        "t[me] = u; if (n) barrier(); u = t[7 - me]",
+    };
+    static const char *const SOUND[] = {
+        "t[me] = u; barrier(); u = t[7 - me] + t[bin] + t[n]",
+        "t[7 - me] = u; t[7 - me] += 1; u = t[7 - me]",
+        "t[0] = n; barrier(); u = t[0]",
+        "if (u == n) t[0] = u; barrier(); u = t[0]",
+        "atomic_add(t[bin], 1); barrier(); u = t[me]",
+        "if (me < 4) t[me] = u; u = me < 4 ? t[me + 4] : me > 7 && t[7 - me]",
+        "if (me >= 4) return; t[me] = u; u = t[7 - me]",
+        "for (int s = 4; s; s /= 2) { if (me < s) t[me] += t[me + s]; barrier(); } u = t[0]",
+        "for (int s = n; s; s /= 2) { if (me < s) t[me] += t[me + s]; barrier(); } u = t[0]",
+        "for (int s = 1; s < n; s *= 2) { if (me%(2*s) == 0) t[me] += t[me + s]; barrier(); }",
+        "for (int q = 0; q < 1 << 30; q++) { t[me] = u; barrier(); u = t[me ^ 1]; barrier(); }",
+        "if (n) t[me] = u; else u = t[7 - me];",
+    };
+    zeros("u", KW_F32, kw_1d(16));
+    zeros("bin", KW_I32, kw_1d(16));
+    scalar_of("n", KW_I32, 0);
+    for (int n = 0; n < COUNT_OF(CERTAIN); n++) {
+        ck_assert_msg(set_up_with_tile(CERTAIN[n], true) == KW_ERROR_HAZARD, "%s", CERTAIN[n]);
+        ASSERT_FAILS(set_up_with_tile(CERTAIN[n], false), KW_ERROR_HAZARD, "local array 't'");
+        ck_assert_msg(!strstr(kw_error(), "independent"), "%s", kw_error());
+    }
+    for (int n = 0; n < COUNT_OF(POSSIBLE); n++) {
+        ck_assert_msg(set_up_with_tile(POSSIBLE[n], false) == KW_ERROR_HAZARD, "%s", POSSIBLE[n]);
+        ASSERT_ERROR_HAS("kw_kernel_independent");
+        ASSERT_OK(set_up_with_tile(POSSIBLE[n], true));
+    }
+    for (int n = 0; n < COUNT_OF(SOUND); n++)
+        ck_assert_msg(!set_up_with_tile(SOUND[n], false), "%s: %s", SOUND[n], kw_error());
+}
+END_TEST
+
+START_TEST(barriers_order_the_points_of_one_group_alone)
+{
+    zeros("u", KW_F32, kw_halo(kw_1d(16), 1));
+    zeros("v", KW_F32, kw_1d(16));
+    kw_kernel *one = in_groups("u = 1; barrier(); v = u[i+1]", kw_1d(1), kw_1d(16));
+    kw_kernel *two = in_groups("u = 1; barrier(); v = u[i+1]", kw_1d(2), kw_1d(8));
+    ASSERT_OK(kw_kernel_independent(one, true) || kw_kernel_independent(two, true));
+    ASSERT_OK(kw_kernel_setup(one));
+    ASSERT_FAILS(kw_kernel_setup(two), KW_ERROR_HAZARD, "(i = 8)");
+}
+END_TEST
+
 START_TEST(groups_must_fit_the_device)
 {
     zeros("u", KW_F32, kw_2d(64, 64));
@@ -127,6 +199,8 @@ Suite *kw_test_suite(void)
 
     TCase *refusals = target_case(suite, "refusals");
     tcase_add_test(refusals, a_barrier_under_varying_control_is_refused);
+    tcase_add_test(refusals, a_race_on_a_local_array_is_refused);
+    tcase_add_test(refusals, barriers_order_the_points_of_one_group_alone);
     tcase_add_test(refusals, groups_must_fit_the_device);
     tcase_add_test(refusals, the_words_of_groups_need_groups);
     return suite;

@@ -73,6 +73,97 @@ START_TEST(accesses_that_are_provably_apart_are_accepted)
 }
 END_TEST
 
+static kw_status set_up_as_independent(const char *formula)
+{
+    kw_kernel *kernel = formula_kernel(formula);
+    kw_kernel_independent(kernel, true);
+    return kw_kernel_setup(kernel);
+}
+
+START_TEST(a_certain_race_cannot_be_declared_away)
+{
+    static const char *const CERTAIN[] = {
+        "u = u[i-1]",
+        "u = 1; u[i+1] = 2",
+        "u = u[7]",
+        "u = u[15-i]",
+        "u[0] = v",
+        "u[s] += v",
+        "g = g[j,i]",
+        "g = h; u[j] = h",
+        "odd = whole[2*i+3]",
+        "v = 0; twice[2*i] = twice[i]",
+        "atomic_add(u[i+1], 1); v = u",
+    };
+    static const char *const POSSIBLE[] = {"u[index] = v", "u = u[i+s]", "if (v > 0) u = u[i+1]",
+                                           "if (i == 3) u[0] = v", "u = u[index]"};
+    make_arrays();
+    kw_array_view(zeros("whole", KW_F32, kw_1d(34)), "odd", kw_1d(16), (int64_t[]){1},
+                  (int64_t[]){2});
+    for (int n = 0; n < COUNT_OF(CERTAIN); n++) {
+        ASSERT_REFUSED(CERTAIN[n], KW_ERROR_HAZARD, "the point");
+        ck_assert_msg(!strstr(kw_error(), "independent"), "%s", kw_error());
+        ASSERT_FAILS(set_up_as_independent(CERTAIN[n]), KW_ERROR_HAZARD, "not independent");
+    }
+    for (int n = 0; n < COUNT_OF(POSSIBLE); n++) {
+        ASSERT_REFUSED(POSSIBLE[n], KW_ERROR_HAZARD, "kw_kernel_independent");
+        ASSERT_OK(set_up_as_independent(POSSIBLE[n]));
+    }
+    ASSERT_REFUSED("u = u[i+2]", KW_ERROR_HAZARD,
+                   "(i = 2) writes a cell of 'u' that the point (i = 0) reads");
+}
+END_TEST
+
+START_TEST(a_colouring_must_keep_neighbours_apart)
+{
+    static const char *const CROSS = "g = g[i-1,j] + g[i+1,j] + g[i,j-1] + g[i,j+1] + g";
+    static const char *const CORNERS = "g = g[i-1,j] + g[i,j+1] + g[i+1,j+1] + g[i+1,j-1]";
+    const struct {
+        const char *head, *update;
+        bool safe;
+    } cases[] = {
+        {"if ((i + j)%2 == s)", CROSS, true},
+        {"if (1 == ((i + j) & 1))", CROSS, true},
+        {"if ((i + j + s)%2)", CROSS, true},
+        {"if (!((i ^ j) & 1) && h > 0)", CROSS, true},
+        {"if (h > 0) if (mod(i - j, 3) == s)", CROSS, true},
+        {"int colour = i + j; if (colour%2 == 0) h = 0; else", CROSS, true},
+        {"if (i%2 == s && j%2 == 0)", CORNERS, true},
+        {"if ((i + 2*j & 3) == s)", CORNERS, true},
+        {"if ((i + j)%2 == s)", CORNERS, false},
+        {"if (i%2 == s)", CROSS, false},
+        {"if ((i + j)%3 != 0)", CROSS, false},
+        {"if ((i + j)%2 != s)", CROSS, false},
+        {"if ((i - j)%2 != 1)", CROSS, false},
+        {"if ((i + j & 2) == 0)", CROSS, false},
+        {"if ((i + j)%2 == j%2)", CROSS, false},
+        {"if ((i + j)%2 == s || h > 0)", CROSS, false},
+        {"for (int c = 0; c < 2; c++) if ((i + j)%2 == c)", CROSS, false},
+        {"if ((i + j)%2 == 0) g = 0; else", CROSS, false},
+        {"h = g[i+1,j]; if ((i + j)%2 == 0)", CROSS, false},
+    };
+    make_arrays();
+    for (int n = 0; n < COUNT_OF(cases); n++) {
+        char formula[256];
+        snprintf(formula, sizeof formula, "%s %s", cases[n].head, cases[n].update);
+        const kw_status status = kw_kernel_setup(formula_kernel(formula));
+        ck_assert_msg(status == (cases[n].safe ? KW_OK : KW_ERROR_HAZARD), "%s: %s", formula,
+                      kw_error());
+    }
+}
+END_TEST
+
+START_TEST(a_coloured_update_reads_the_other_colour)
+{
+    kw_array *u = ramp("u", KW_I32, kw_halo(kw_3d(37, 5, 3), 1));
+    scalar_of("c", KW_I32, 1);
+    RUN("if ((i + j + k)%2 == c) u = u[i-1,j,k] + u[i+1,j,k] + u[i,j-1,k] + u[i,j+1,k] + "
+        "u[i,j,k+1]");
+    ASSERT_EACH(u,
+                (i + j + k) % 2 ? 5 * (i + 100 * j + 10000 * k) + 10000 : i + 100 * j + 10000 * k);
+}
+END_TEST
+
 START_TEST(the_message_names_the_kernel_and_both_statements)
 {
     zeros("heat", KW_F32, kw_halo(kw_1d(8), 1));
@@ -184,12 +275,15 @@ Suite *kw_test_suite(void)
     TCase *judged = target_case(suite, "judged");
     tcase_add_test(judged, conflicts_are_refused);
     tcase_add_test(judged, accesses_that_are_provably_apart_are_accepted);
+    tcase_add_test(judged, a_certain_race_cannot_be_declared_away);
+    tcase_add_test(judged, a_colouring_must_keep_neighbours_apart);
     tcase_add_test(judged, the_message_names_the_kernel_and_both_statements);
     tcase_add_test(judged, a_new_range_or_stride_is_judged_again);
     tcase_add_test(judged, views_are_judged_by_the_memory_that_they_touch);
 
     TCase *run = device_case(suite, "run");
     tcase_add_test(run, wraps_are_judged_by_the_memory_that_they_touch);
+    tcase_add_test(run, a_coloured_update_reads_the_other_colour);
     tcase_add_test(run, a_swap_is_judged_again);
     tcase_add_test(run, a_scatter_runs_once_declared_independent);
     tcase_add_test(tagged_case(suite, "aliases", "quick"),

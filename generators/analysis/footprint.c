@@ -2,8 +2,10 @@
 
 #include "analysis/domain.h"
 #include "analysis/judge.h"
+#include "analysis/rehearsal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct collection {
     const kwg_unit *unit;
@@ -57,7 +59,8 @@ static bool same_access(const kwg_access *a, const kwg_access *b)
             return false;
     return a->object == b->object && a->phase == b->phase && a->writes == b->writes &&
            a->atomic == b->atomic && a->conditional == b->conditional && a->guarded == b->guarded &&
-           a->statement->distinct == b->statement->distinct;
+           !memcmp(a->colourings, b->colourings, sizeof a->colourings) &&
+           (a->statement == b->statement || !(a->statement->distinct || b->statement->distinct));
 }
 
 static void note_access(collection *c, const kwg_body *body, const kwg_instruction *in,
@@ -70,6 +73,7 @@ static void note_access(collection *c, const kwg_body *body, const kwg_instructi
                          .conditional = in->conditional,
                          .guarded = in->guarded,
                          .statement = in->statement};
+    kwg_find_colourings(body, in, access.colourings);
     uint64_t hash =
         kwg_mix((uint64_t)in->object << 16 | (uint64_t)in->op << 8 | phase, in->conditional);
     for (int axis = 0; axis < 4; axis++) {
@@ -198,6 +202,8 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
     }
     if (kernel->domain.kind == KWG_LISTED)
         note_memory(&c, unit->objects.at[kernel->domain.list].memory);
+    if (kwg_local_bytes(unit, kernel) && kwg_box_points(&kernel->box))
+        kwg_judge_local_arrays(unit, index, scratch);
     kwg_arena_rewind(scratch, mark);
     kwg_footprint_move(unit, kernel, footprint);
     kwg_judge(unit, footprint, scratch->escape);

@@ -1,7 +1,7 @@
 #include "analysis/judge.h"
 
 #include "analysis/domain.h"
-#include "analysis/overlap.h"
+#include "analysis/hazard.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +20,7 @@ int64_t kwg_private_bytes(const kwg_unit *unit, const kwg_body *body)
     return bytes;
 }
 
-static int64_t local_bytes(const kwg_unit *unit, const kwg_kernel *kernel)
+int64_t kwg_local_bytes(const kwg_unit *unit, const kwg_kernel *kernel)
 {
     const kwg_node *nodes = unit->graph.nodes.at;
     int64_t bytes = 0;
@@ -55,7 +55,7 @@ static void judge_groups(const kwg_unit *unit, const kwg_kernel *kernel, const k
     const int64_t points = size[0] * size[1] * size[2];
     judge_limit(kernel, escape, "points in a work-group", points,
                 target->property[KW_PROPERTY_MAX_GROUP_SIZE]);
-    judge_limit(kernel, escape, "bytes of local memory", local_bytes(unit, kernel),
+    judge_limit(kernel, escape, "bytes of local memory", kwg_local_bytes(unit, kernel),
                 target->property[KW_PROPERTY_LOCAL_MEMORY]);
     judge_limit(kernel, escape, "bytes of private memory in a work-group",
                 points * kwg_private_bytes(unit, body), KWG_MAX_GROUP_PRIVATE_BYTES);
@@ -144,34 +144,6 @@ static void judge_bounds(const kwg_unit *unit, const kwg_kernel *kernel, const k
     }
 }
 
-static void judge_pair(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_access *write,
-                       const kwg_access *other, kwg_escape *escape)
-{
-    if (other->phase != KWG_POINTS || (write->atomic && other->atomic) ||
-        (write == other && write->statement->distinct) ||
-        kwg_overlap(unit, write, kernel, other, kernel) != KWG_CROSSING)
-        return;
-    const kwg_object *written = &unit->objects.at[write->object];
-    if (write == other)
-        kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
-                          "two points could write the same cell of %s; use an atomic or, if they "
-                          "never do, kw_kernel_independent",
-                          kwg_describe_name(written->name, "array").text);
-    kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
-                      "it writes cells of %s that another point could %s through %s in %s; write "
-                      "to a second array and "
-                      "swap or, if that never happens, call kw_kernel_independent",
-                      kwg_describe_name(written->name, "array").text,
-                      other->writes ? "write" : "read",
-                      kwg_describe_name(unit->objects.at[other->object].name, "array").text,
-                      other->statement->label);
-}
-
-static bool is_array_store(const kwg_unit *unit, const kwg_access *access)
-{
-    return access->writes && unit->objects.at[access->object].kind == KWG_ARRAY;
-}
-
 void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape)
 {
     const kwg_kernel *kernel = footprint->kernel;
@@ -181,13 +153,5 @@ void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape 
                           "its domain has more than 2^57 points");
     for (int n = 0; n < footprint->accesses.count; n++)
         judge_bounds(unit, kernel, &accesses[n], escape);
-    if (kernel->options.independent || kwg_box_points(&kernel->box) <= 1)
-        return;
-    int stores = 0;
-    for (int n = 0; n < footprint->accesses.count; n++)
-        stores += is_array_store(unit, &accesses[n]);
-    judge_limit(kernel, escape, "different stores at each point", stores, KWG_MAX_STORES);
-    for (int m = 0; m < footprint->accesses.count; m++)
-        for (int n = 0; is_array_store(unit, &accesses[m]) && n < footprint->accesses.count; n++)
-            judge_pair(unit, kernel, &accesses[m], &accesses[n], escape);
+    kwg_judge_hazards(unit, footprint, escape);
 }

@@ -19,4 +19,7 @@ void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape 
 /* Bytes of the private arrays that a body declares, at one point. */
 int64_t kwg_private_bytes(const kwg_unit *unit, const kwg_body *body);
 
+/* Bytes of the local arrays that a kernel declares. */
+int64_t kwg_local_bytes(const kwg_unit *unit, const kwg_kernel *kernel);
+
 #endif

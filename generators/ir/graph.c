@@ -52,6 +52,8 @@ static uint8_t traits_of(const kwg_graph *graph, const kwg_node *node)
         traits |= KWG_HAS_REDUCTION;
     if (node->op == KWG_SELECT || node->op == KWG_AND || node->op == KWG_OR)
         traits |= KWG_HAS_BRANCH;
+    if (node->op == KWG_LOAD && node->traits & KWG_HAS_LOCAL)
+        traits |= KWG_HAS_LOCAL_CELL;
     if (node->op == KWG_CALL)
         traits |= KWG_HAS_CALL;
     for (int n = 0; n < KWG_NODE_OPERANDS; n++)

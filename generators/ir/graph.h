@@ -22,7 +22,8 @@ typedef enum kwg_trait {
     KWG_HAS_LOCAL = 8,
     KWG_HAS_REDUCTION = 16,
     KWG_HAS_BRANCH = 32,
-    KWG_HAS_CALL = 64
+    KWG_HAS_CALL = 64,
+    KWG_HAS_LOCAL_CELL = 128 /* a load that holds a local, as any from a local array does */
 } kwg_trait;
 
 typedef struct kwg_node {

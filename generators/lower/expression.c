@@ -14,14 +14,16 @@ static kwg_result unpack(int64_t packed)
     return (kwg_result){(kwg_value)(uint32_t)packed, (kwg_value)(uint32_t)((uint64_t)packed >> 32)};
 }
 
-static bool holds_call(const kwg_lowerer *l, kwg_id id)
+/* Whether it matters which lanes reach a node. Others are computed in every lane. */
+static bool needs_reach(const kwg_lowerer *l, kwg_id id)
 {
-    return id && l->unit->graph.nodes.at[id].traits & KWG_HAS_CALL;
+    const unsigned traits = KWG_HAS_CALL | (l->rehearsal ? KWG_HAS_LOCAL_CELL : 0);
+    return id && l->unit->graph.nodes.at[id].traits & traits;
 }
 
 static kwg_result result_of(const kwg_lowerer *l, kwg_id id)
 {
-    if (!holds_call(l, id))
+    if (!needs_reach(l, id))
         return unpack(kwg_walk_result(&l->values, id));
     const int64_t *known = kwg_map_find(&l->calling, (uint64_t)id);
     return unpack(known ? *known : 0);
@@ -110,10 +112,10 @@ static bool has_branch(const kwg_lowerer *l)
     return value && (nodes[value].traits | nodes[target].traits) & KWG_HAS_BRANCH;
 }
 
-static kwg_result lower_load(kwg_lowerer *l, kwg_id id, const kwg_result *in)
+static kwg_result lower_load(kwg_lowerer *l, kwg_id id, const kwg_result *in, kwg_value reach)
 {
     const kwg_node *node = &l->unit->graph.nodes.at[id];
-    kwg_cell cell = {.object = (int)node->bits};
+    kwg_cell cell = {.object = (int)node->bits, .reach = reach};
     for (int axis = 0; axis < 4; axis++)
         cell.index[axis] = in[axis];
     cell.conditional =
@@ -244,7 +246,7 @@ static kwg_result lower_node(kwg_lowerer *l, kwg_id id, const kwg_result *in, kw
     case KWG_TOTAL:
         return kwg_lower_total(l, (int)node->bits);
     case KWG_LOAD:
-        return lower_load(l, id, in);
+        return lower_load(l, id, in, reach);
     case KWG_CALL:
         return lower_call(l, node, in[0], reach);
     case KWG_SELECT:
@@ -287,7 +289,7 @@ static void begin_visit(kwg_lowerer *l, kwg_id id, kwg_value reach)
 {
     if (reach && ++l->branch_visits > MAX_BRANCH_VISITS)
         kwg_refuse_kernel(l->arena->escape, KW_ERROR_LIMIT, l->kernel, l->statement,
-                          "its branches reach calls of functions in more than %d ways; keep the "
+                          "its branches reach calls or local arrays in more than %d ways; keep the "
                           "values that they share in locals, with let",
                           MAX_BRANCH_VISITS);
     *KWG_PUSH(l->arena, l->visits) = (struct kwg_visit){.id = id, .reach = reach};
@@ -301,8 +303,8 @@ static kwg_value reach_of_branch(kwg_lowerer *l, const kwg_node *node, const str
     return kwg_make_and(l, at->reach, taken);
 }
 
-/* A node that holds a call has a value only in the lanes that reach it, so what was found within a
- * branch is forgotten at its end. */
+/* A node that needs its reach has a value only in the lanes that reach it, so what was found within
+ * a branch is forgotten at its end. */
 static void lower_calling(kwg_lowerer *l, kwg_id root)
 {
     begin_visit(l, root, 0);
@@ -318,7 +320,7 @@ static void lower_calling(kwg_lowerer *l, kwg_id root)
         }
         const kwg_id operand = node->operand[at->done];
         const bool is_branch = at->done >= descend_unconditionally(node);
-        if (!holds_call(l, operand)) {
+        if (!needs_reach(l, operand)) {
             kwg_walk_from(&l->values, operand);
         } else if (!result_of(l, operand).value) {
             at->first_called = is_branch ? l->called.count + 1 : 0;
@@ -361,7 +363,7 @@ void kwg_expressions_next_statement(kwg_lowerer *l)
 
 kwg_result kwg_lower_expression(kwg_lowerer *l, kwg_id id)
 {
-    if (!holds_call(l, id))
+    if (!needs_reach(l, id))
         return unpack(kwg_walk_from(&l->values, id));
     if (!result_of(l, id).value)
         lower_calling(l, id);

@@ -254,9 +254,10 @@ static void publish_scalars(kwg_lowerer *l)
     visit_targets(l, publish_scalar);
 }
 
-kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job)
+static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal)
 {
     kwg_lowerer l = {.job = job,
+                     .rehearsal = rehearsal,
                      .unit = job->unit,
                      .arena = arena,
                      .body = KWG_NEW(arena, kwg_body, 1),
@@ -278,4 +279,20 @@ kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job)
     } while (l.again);
     kwg_body_prune(l.body);
     return l.body;
+}
+
+kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job)
+{
+    return lower(arena, job, false);
+}
+
+kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel)
+{
+    kwg_fault_sites faults = {.arena = arena};
+    const kwg_lowering job = {.unit = unit,
+                              .phase = KWG_POINTS,
+                              .kernels = &kernel,
+                              .kernel_count = 1,
+                              .faults = &faults};
+    return lower(arena, &job, true);
 }

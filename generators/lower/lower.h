@@ -48,6 +48,10 @@ typedef struct kwg_lowering {
  * or two for an integer total that is checked. */
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
 
+/* A kernel's points, for analysis alone: the predicate of a load from a local array says which
+ * points reach it, and no access is guarded. */
+kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel);
+
 /* Refuses, with the kernel's name and the statement's label, if there is one, before the text. */
 _Noreturn void kwg_refuse_kernel(kwg_escape *escape, kw_status status, const kwg_kernel *kernel,
                                  const kwg_statement *statement, const char *format, ...)

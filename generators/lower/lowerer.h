@@ -52,7 +52,7 @@ typedef struct kwg_lowerer {
     const kwg_unit *unit;
     kwg_arena *arena;
     kwg_body *body;
-    bool again;
+    bool rehearsal, again;
 
     int kernel_index;
     const kwg_kernel *kernel;
@@ -60,7 +60,8 @@ typedef struct kwg_lowerer {
     KWG_LIST(kwg_total) totals; /* of the kernel's reductions so far */
     kwg_walk values, unconditional;
 
-    /* Nodes that hold a call: their results, the order in which those came, and the unfinished. */
+    /* Nodes that need their reach: their results, the order in which those came, and the
+     * unfinished. */
     kwg_map calling;
     KWG_LIST(kwg_id) called;
     KWG_LIST(struct kwg_visit) visits;
@@ -146,6 +147,7 @@ typedef struct kwg_cell {
     int object;
     kwg_result index[4];
     bool conditional;
+    kwg_value reach; /* in a rehearsal, the lanes whose branches lead to a load */
 } kwg_cell;
 
 /* Objects that may share cells have the same key. */

@@ -128,7 +128,7 @@ static bool is_far(const kwg_lowerer *l, kwg_value subscript)
 static kwg_value guard(kwg_lowerer *l, kwg_instruction *access, const kwg_cell *cell)
 {
     kwg_value fault = 0, own = 0;
-    for (int axis = 0; axis < 4; axis++) {
+    for (int axis = 0; axis < 4 && !l->rehearsal; axis++) {
         fault = kwg_join_faults(l, fault, cell->index[axis].fault);
         if (cell->index[axis].value > 0 && needs_guard(l, cell, axis)) {
             if (!cell->conditional && l->kernel->has_box && is_far(l, cell->index[axis].value))
@@ -205,6 +205,10 @@ kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
         return (kwg_result){
             kwg_make_folded(l, object->type, object->values[index->bits], index->aux), 0};
 
+    if (l->rehearsal && object->kind == KWG_LOCAL_ARRAY) {
+        load.predicate = kwg_make_and(l, l->predicate, cell->reach);
+        load.level = KWG_AT_POINT;
+    }
     const kwg_value fault = guard(l, &load, cell);
     value = make_load(l, load, cell);
     kwg_instruction *made = &l->body->code.at[value];

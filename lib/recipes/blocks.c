@@ -89,7 +89,11 @@ kw_status kwi_load_block(kw_kernel *kernel, kw_expr local, kw_expr array)
     open_loops(&c);
     const int rank = c.block.rank;
     const kw_expr value = kw_select(is_in_array(&c), kwi_at_rank(array, c.in_array, rank), 0);
-    kw_kernel_add(kernel, kw_assign(kwi_at_rank(local, c.in_block, rank), value));
+    const kw_expr copy = kw_assign(kwi_at_rank(local, c.in_block, rank), value);
+    if (c.block.halo[0] || c.block.halo[1] || c.block.halo[2])
+        kw_kernel_add(kernel, copy);
+    else
+        kwi_kernel_add_distinct(kernel, copy);
     return end_copy(&c);
 }
 
