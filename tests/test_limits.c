@@ -93,17 +93,9 @@ START_TEST(source_grows_in_step_with_the_kernel)
 }
 END_TEST
 
-static void expect_source_or_limit(kw_kernel *kernel)
-{
-    const kw_status status = kw_kernel_setup(kernel);
-    ck_assert_msg(status == KW_OK || status == KW_ERROR_LIMIT, "status %d: %.300s", status,
-                  kw_error());
-    kw_kernel_free(kernel);
-}
-
 START_TEST(no_depth_overflows_the_stack)
 {
-    enum { DEPTH = 200000 };
+    enum { DEPTH = 50000 };
     kw_array *u = zeros("u", KW_I32, kw_1d(19));
     kw_array *v = zeros("v", KW_I32, kw_1d(19));
     kw_expr x = kw_of_array(u);
@@ -112,7 +104,7 @@ START_TEST(no_depth_overflows_the_stack)
         x = _i == 0 ? kw_at1(u, x) : _i == 1 ? kw_select(kw_gt(u, n), x, n) : kw_and(u, x);
         kw_kernel_if(nested, u);
     }
-    expect_source_or_limit(assigning(v, x));
+    ASSERT_OK(kw_kernel_setup(assigning(v, x)));
     ck_assert_int_eq(kw_kernel_setup(nested), KW_ERROR_LIMIT);
 }
 END_TEST
@@ -143,15 +135,15 @@ START_TEST(statements_and_operations_have_limits)
     kw_kernel *wordy = kw_kernel_new(ctx, "wordy");
     const kw_expr statement = kw_assign(u, 1);
     int added = 0;
-    while (added <= 1 << 18 && !kw_kernel_add(wordy, statement))
+    while (added <= 1 << 16 && !kw_kernel_add(wordy, statement))
         added++;
-    ck_assert_int_eq(added, 1 << 18);
-    ASSERT_FAILS(kw_kernel_setup(wordy), KW_ERROR_LIMIT, "262144 statements");
+    ck_assert_int_eq(added, 1 << 16);
+    ASSERT_FAILS(kw_kernel_setup(wordy), KW_ERROR_LIMIT, "65536 statements");
 
     ASSERT_OK(kw_scope_begin(ctx));
-    kw_expr x = chain(kw_of_array(u), 1 << 20);
-    ASSERT_FAILS(kw_kernel_setup(assigning(u, x)), KW_ERROR_LIMIT, "1048576 operations");
-    ASSERT_FAILS(kw_expr_status(chain(x, 1 << 22)), KW_ERROR_LIMIT, "kw_scope_end");
+    kw_expr x = chain(kw_of_array(u), 150000);
+    ASSERT_FAILS(kw_kernel_setup(assigning(u, x)), KW_ERROR_LIMIT, "262144 operations");
+    ASSERT_FAILS(kw_expr_status(chain(x, 1 << 19)), KW_ERROR_LIMIT, "kw_scope_end");
     ASSERT_OK(kw_scope_end(ctx));
     ASSERT_ACCEPTED("u = u + 1");
 }
