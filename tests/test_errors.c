@@ -257,6 +257,8 @@ START_TEST(poison_carries_its_cause)
     const kw_expr poison = kw_add(zeros("whole", KW_I32, kw_1d(4)), INT64_C(5000000000));
     const kw_expr later =
         kw_select(u, kw_at1(u, kw_convert(KW_I32, poison)), kw_sum(kw_neg(poison)));
+    for (int n = 0; n < 100; n++)
+        kw_bit_and(u, 1);
     ASSERT_FAILS(kw_expr_status(later), KW_ERROR_EXPRESSION, "5000000000");
     ASSERT_FAILS(kw_kernel_add(kw_kernel_new(ctx, "k"), kw_assign(u, later)), KW_ERROR_EXPRESSION,
                  "5000000000");

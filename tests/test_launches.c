@@ -8,13 +8,13 @@
 /* Counts down with each launch that is seen to be complete. The one that reaches 0 has failed. */
 static int countdown;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void *value, size_t *used)
 {
-    const union {
-        void *address;
-        cl_int (*call)(cl_event, cl_event_info, size_t, void *, size_t *);
-    } real = {dlsym(RTLD_NEXT, "clGetEventInfo")};
-    const cl_int code = real.call(event, what, size, value, used);
+    cl_int (*real)(cl_event, cl_event_info, size_t, void *, size_t *);
+    const void *address = dlsym(RTLD_NEXT, "clGetEventInfo");
+    memcpy(&real, &address, sizeof real);
+    const cl_int code = real(event, what, size, value, used);
     cl_int *state = value;
     if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && *state == CL_COMPLETE && !--countdown)
         *state = -1;

@@ -149,6 +149,24 @@ START_TEST(statements_and_operations_have_limits)
 }
 END_TEST
 
+START_TEST(scalars_and_contexts_have_limits)
+{
+    int count = 0;
+    while (count <= 1 << 18 && kw_scalar_new(ctx, NULL, KW_F32))
+        count++;
+    ck_assert_int_eq(count, 1 << 18);
+    ASSERT_ERROR_HAS("at most 262144 scalars");
+
+    static kw_context *others[4096];
+    for (count = 0; count < COUNT_OF(others) && (others[count] = kw_open_target(KW_CPU));)
+        count++;
+    ck_assert_int_eq(count, 4095);
+    ASSERT_ERROR_HAS("4096 contexts");
+    while (count)
+        kw_close(others[--count]);
+}
+END_TEST
+
 START_TEST(stores_have_a_limit_unless_the_points_are_independent)
 {
     zeros("u", KW_F32, kw_2d(19, 4097));
@@ -226,5 +244,6 @@ Suite *kw_test_suite(void)
     TCase *millions = target_case(suite, "millions");
     tcase_set_tags(millions, "footprint");
     tcase_add_test(millions, statements_and_operations_have_limits);
+    tcase_add_test(millions, scalars_and_contexts_have_limits);
     return suite;
 }

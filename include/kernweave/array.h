@@ -14,7 +14,7 @@ KW_BEGIN
 KW_API kw_array *kw_array_new(kw_context *context, const char *name, kw_type type, kw_shape shape);
 
 /* An array in the caller's memory, which starts at the first halo cell, is dense, and must outlive
- * every use. PoCL's CPU device works on it in place; other devices copy it in and out. Either way
+ * the array. PoCL's CPU device works on it in place; other devices copy it in and out. Either way
  * it is up to date whenever a call returns, and the caller's writes between calls are seen. */
 KW_API kw_array *kw_array_wrap(kw_context *context, const char *name, kw_type type, kw_shape shape,
                                void *memory);
@@ -76,7 +76,8 @@ KW_API kw_status kw_array_fill(kw_array *array, double value);
 KW_API kw_status kw_array_copy(kw_array *to, kw_array *from);
 
 /* Exchanges the storage, halo included, of two arrays of one type and shape. Nothing is copied.
- * Views cannot be swapped. */
+ * As after a swap of pointers, a wrap's memory then holds the other array. Views cannot be swapped.
+ */
 KW_API kw_status kw_array_swap(kw_array *a, kw_array *b);
 
 KW_END

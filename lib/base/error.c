@@ -111,6 +111,11 @@ kw_status kwi_last_status(void)
 uint64_t kwi_error_keep(void)
 {
     static atomic_uint_fast64_t numbers;
+    /* An operation on a matrix can fail once for each entry. */
+    for (size_t n = 0; n < KEPT_ERRORS; n++)
+        if (last.kept[n].number && last.kept[n].status == last.status &&
+            !strncmp(last.kept[n].message, last.message, KEPT_SIZE - 1))
+            return last.kept[n].number;
     kept_error *kept = &last.kept[last.next_kept++ % KEPT_ERRORS];
     kept->number = atomic_fetch_add(&numbers, 1) + 1;
     keep(kept, last.message);

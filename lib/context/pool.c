@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { SLOT_BITS = 14, SLOTS = 1 << SLOT_BITS };
+enum { SLOT_BITS = 12, SLOTS = 1 << SLOT_BITS };
 
 /* An expression names its pool through this table, so one that outlives it is harmless. */
 static struct registration {

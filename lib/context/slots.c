@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 256, MAX_CAPACITY = 1 << 28 };
+enum { FIRST_CAPACITY = 256, MAX_SCALARS = 1 << 18 };
 
 kw_status kwi_slots_read(const kwi_slots *slots, kwi_device *device, int first, int count,
                          void *values)
@@ -31,8 +31,6 @@ static kw_status copy_to_larger(const kwi_slots *slots, kwi_device *device, int 
 
 static kw_status grow(kwi_slots *slots, kwi_device *device, int capacity)
 {
-    if (capacity > MAX_CAPACITY)
-        return kwi_fail(KW_ERROR_LIMIT, "a context holds at most %d scalars", slots->used);
     int *spare = realloc(slots->spare, (size_t)capacity * sizeof *spare);
     if (!spare)
         return kwi_out_of_memory();
@@ -62,6 +60,9 @@ void kwi_slots_close(kwi_slots *slots, kwi_device *device)
 /* A queued kernel may still write a spare slot, but before any that assigns its next scalar. */
 kw_status kwi_slots_take(kwi_slots *slots, kwi_device *device, int *slot)
 {
+    if (!slots->spare_count && slots->used - KWG_FIRST_SCALAR_SLOT == MAX_SCALARS)
+        return kwi_fail(KW_ERROR_LIMIT, "a context holds at most %d scalars; use an array",
+                        MAX_SCALARS);
     if (!slots->spare_count && slots->used == slots->capacity &&
         grow(slots, device, 2 * slots->capacity))
         return kwi_last_status();
