@@ -95,6 +95,19 @@ START_TEST(a_total_must_fit_its_scalar)
 }
 END_TEST
 
+START_TEST(unsigned_totals_may_be_subtracted_but_not_overflow)
+{
+    filled("a", KW_U64, kw_1d(3), 0x1p62);
+    filled("b", KW_U64, kw_1d(3), 0x1p62 + 0x1p20);
+    kw_scalar *gap = scalar_of("gap", KW_I32, 0), *total = scalar_of("total", KW_U64, 0);
+    kw_kernel *kernel = formula_kernel("gap = sum(a) - sum(b); total += sum(a)");
+    ASSERT_OK(run_kernel(kernel));
+    ASSERT_VALUE(gap, -0x3p20);
+    ASSERT_VALUE(total, 0x3p62);
+    ASSERT_FAILS(run_kernel(kernel), KW_ERROR_BOUNDS, "overflowed u64");
+}
+END_TEST
+
 START_TEST(a_total_must_fit_64_bits)
 {
     static const struct {
@@ -185,6 +198,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(run, a_division_by_zero_is_reported_where_its_result_is_used);
     tcase_add_test(run, a_report_gives_the_statement_and_the_subscript);
     tcase_add_test(run, a_total_must_fit_its_scalar);
+    tcase_add_test(run, unsigned_totals_may_be_subtracted_but_not_overflow);
     tcase_add_test(run, a_total_must_fit_64_bits);
     tcase_add_test(run, a_function_runs_only_at_the_points_that_reach_it);
     return suite;

@@ -103,6 +103,7 @@ START_TEST(a_race_on_a_local_array_is_refused)
         "if (i < n) t[me] = u; u = t[7 - me]",
         "t[me] = u; u = t[bin]",
         "t[me] = u; u = t[n]",
+        "for (int q = 0; q < 1 << 30; q++) t[me] += q; u = t[7 - me]",
         "t[bin] += 1; barrier(); u = t[me]",
         "for (int q = 0; q < n; q++) { t[me] = u; barrier(); u += t[7 - me]; }",
         "t[me] = u; if (n) barrier(); u = t[7 - me]",

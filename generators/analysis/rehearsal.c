@@ -9,7 +9,8 @@
 #include "analysis/evaluate.h"
 
 enum {
-    BUDGET = 1 << 21, /* operations, over all lanes: a loop shows its races in its first trips */
+    BUDGET = 1 << 21, /* operations, over all lanes */
+    MAX_TRIPS = 16,   /* a loop shows its races early */
     GUESSED_TRIPS = 2,
     UNKNOWN_CELL = -1,
     EVERY_CELL = -2
@@ -35,6 +36,11 @@ typedef struct history {
     touch first[ACTIONS][2];
 } history;
 
+typedef struct region {
+    kwg_value end;
+    int trips, guessed_trips;
+} region;
+
 typedef struct rehearsal {
     const kwg_unit *unit;
     const kwg_kernel *kernel;
@@ -45,8 +51,7 @@ typedef struct rehearsal {
     bool guess, has_guessed;
 
     vector *values, *variables;
-    int *guessed_trips; /* by loop */
-    kwg_value *ends;    /* by region */
+    region *regions; /* by their first instructions */
     kwg_map cells;
     KWG_LIST(history) histories;
 } rehearsal;
@@ -272,25 +277,47 @@ static kwg_known holds_anywhere(rehearsal *r, kwg_value condition, bool guess)
     return any;
 }
 
+/* What a loop's remaining trips would have assigned is unknown. */
+static kwg_value skip_trips(rehearsal *r, kwg_value loop)
+{
+    for (kwg_value value = loop; value < r->regions[loop].end; value++) {
+        const kwg_instruction *in = &r->body->code.at[value];
+        if (!in->live || in->op != KWG_WRITE)
+            continue;
+        vector *variable = &r->variables[in->object];
+        const int count = reserve(r, variable, r->body->variables.at[in->object].varying);
+        for (int lane = 0; lane < count; lane++)
+            if (variable->lanes[lane].certainty == KWG_KNOWN)
+                variable->lanes[lane].certainty = KWG_SETTING;
+    }
+    r->has_guessed = true;
+    return r->regions[loop].end;
+}
+
 /* Returns the instruction after which the rehearsal goes on. */
 static kwg_value run_control(rehearsal *r, kwg_value value)
 {
     const kwg_instruction *code = r->body->code.at, *in = &code[value];
+    region *around = &r->regions[in->region];
     if (in->op == KWG_IF)
-        return holds_anywhere(r, in->operand[0], r->guess).bits ? value : r->ends[value];
-    if (in->op == KWG_END)
-        return code[in->region].op == KWG_LOOP ? in->region : value;
+        return holds_anywhere(r, in->operand[0], r->guess).bits ? value : r->regions[value].end;
     if (in->op == KWG_LOOP) {
-        r->guessed_trips[value] = 0;
+        r->regions[value].trips = r->regions[value].guessed_trips = 0;
         return value;
     }
-    const bool goes_on = r->guessed_trips[in->region] < GUESSED_TRIPS;
+    if (in->op == KWG_END) {
+        around->trips++;
+        return code[in->region].op == KWG_LOOP ? in->region : value;
+    }
+    const bool goes_on = around->guessed_trips < GUESSED_TRIPS;
     const kwg_known stays = holds_anywhere(r, in->operand[0], goes_on);
     if (stays.certainty != KWG_KNOWN) {
-        r->guessed_trips[in->region]++;
+        around->guessed_trips++;
         r->has_guessed |= !goes_on;
     }
-    return (stays.certainty == KWG_KNOWN ? stays.bits : goes_on) ? value : r->ends[in->region];
+    if (stays.certainty == KWG_KNOWN ? !stays.bits : !goes_on)
+        return around->end;
+    return around->trips < MAX_TRIPS ? value : skip_trips(r, in->region);
 }
 
 static kwg_value run_instruction(rehearsal *r, kwg_value value)
@@ -342,12 +369,11 @@ void kwg_judge_local_arrays(const kwg_unit *unit, int index, kwg_arena *scratch)
                    .guess = true,
                    .values = KWG_NEW(scratch, vector, body->code.count),
                    .variables = KWG_NEW(scratch, vector, body->variables.count),
-                   .guessed_trips = KWG_NEW(scratch, int, body->code.count),
-                   .ends = KWG_NEW(scratch, kwg_value, body->code.count),
+                   .regions = KWG_NEW(scratch, region, body->code.count),
                    .cells.arena = scratch};
     for (kwg_value value = 1; value < body->code.count; value++)
         if (body->code.at[value].op == KWG_END)
-            r.ends[body->code.at[value].region] = value;
+            r.regions[body->code.at[value].region].end = value;
     rehearse(&r);
 
     /* The last group takes the other branches. */

@@ -121,11 +121,22 @@ static kwg_value is_negative(kwg_lowerer *l, kw_type type, kwg_value value)
     return kwg_make_op(l, KWG_LT, KWG_BOOL, value, kwg_make_constant(l, type, 0));
 }
 
+/* Any other unsigned value may be a negative one that has wrapped, on its way to the right sum. */
+static bool is_natural(const kwg_instruction *in)
+{
+    return in->op == KWG_TOTAL || in->op == KWG_SYMBOL;
+}
+
 kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
                                   kwg_value result)
 {
-    if (result <= 0 || result == a || !l->body->code.at[result].has_total ||
-        l->body->code.at[result].type != KW_I64)
+    const kwg_instruction *code = l->body->code.at;
+    if (result <= 0 || result == a || !code[result].has_total)
+        return 0;
+    if (code[result].type == KW_U64 && op == KWG_ADD && is_natural(&code[a]) &&
+        is_natural(&code[b]))
+        return overflow_if(l, kwg_make_op(l, KWG_LT, KWG_BOOL, result, a), KW_U64);
+    if (code[result].type != KW_I64)
         return 0;
     /* x + y wraps if its sign differs from both of theirs, and a - b = r means r + b = a. */
     const kwg_value sum = op == KWG_ADD ? result : a, x = op == KWG_ADD ? a : result;

@@ -1,5 +1,5 @@
 /* Work-group kernels: points that share local memory and meet at barriers. They have width 1 and
- * are never fused. Keeping accesses to local arrays apart, with barriers, is the caller's part. */
+ * are never fused. Setup refuses a race on a local array. */
 #ifndef KERNWEAVE_GROUPS_H
 #define KERNWEAVE_GROUPS_H
 
