@@ -71,7 +71,7 @@ typedef enum kw_status {
     KW_ERROR_EXPRESSION = 2, /* a mistake of syntax, name or type in a formula or builder */
     KW_ERROR_SHAPE = 3,      /* shapes or sizes that do not agree */
     KW_ERROR_HAZARD = 4,     /* one point could touch what another writes */
-    KW_ERROR_BOUNDS = 5,     /* an access outside an array, found at setup or while running */
+    KW_ERROR_BOUNDS = 5,     /* an access outside an array; a bad integer divisor or total */
     KW_ERROR_LIMIT = 6,      /* more than the library or the device can do */
     KW_ERROR_MEMORY = 7,     /* host or device memory ran out */
     KW_ERROR_DEVICE = 8,     /* no such device, or its driver failed */

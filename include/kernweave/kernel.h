@@ -41,10 +41,12 @@ KW_API kw_status kw_kernel_width(kw_kernel *kernel, int lanes);
 /* Strict mode forms no fused multiply-adds, so + - * / and sqrt give C's bits. */
 KW_API kw_status kw_kernel_strict(kw_kernel *kernel, bool strict);
 
-/* Bounds checks while running are on by default. Without them a bad subscript corrupts memory. */
+/* Checks of subscripts, divisors and integer totals while running are on by default. Without them a
+ * bad subscript corrupts memory. */
 KW_API kw_status kw_kernel_checks(kw_kernel *kernel, bool check);
 
-/* Declares that no point touches what another writes, where setup cannot prove it: a scatter. */
+/* Declares that no point touches what another writes, where setup cannot prove it: a scatter. Setup
+ * still refuses a race that it can prove. */
 KW_API kw_status kw_kernel_independent(kw_kernel *kernel, bool independent);
 
 /* Enables an OpenCL extension that a function's source needs. Doubles and atomics need no call. */
