@@ -53,7 +53,7 @@ START_TEST(a_wave_with_a_wall_a_source_probes_and_an_end)
     kw_sequence *run = step_of("field flux = c*(u[i+1,j] - u);"
                                "p += dt*(flux - flux[i-1,j]);"
                                "u += dt*p + nu*(u[i-1,j] + u[i+1,j] + u[i,j-1] + u[i,j+1] - 4*u);"
-                               "over (i = -1) u = u[0,j];"
+                               "u[-1,j] = u[0,j];"
                                "u[sx,sy] += wavelet[n];"
                                "trace[i,n] = u[px,py];"
                                "energy[n] = sum(u*u);"

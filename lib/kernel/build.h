@@ -30,7 +30,8 @@ kw_status kwi_kernel_test(kw_kernel *kernel, kw_expr condition);
 /* kw_let for a local that cannot be assigned. A literal, with or without a type, stays one. */
 kw_expr kwi_let_const(kw_kernel *kernel, const char *name, kw_expr value);
 
-/* Adds an assignment whose cells the caller knows to differ from point to point. */
+/* Adds a block copy between a whole array and a local one that stays within each group's own block.
+ */
 kw_status kwi_kernel_add_distinct(kw_kernel *kernel, kw_expr statement);
 
 /* Runs a formula through `parse`, and keeps both, to do so again when a name is rebound. */

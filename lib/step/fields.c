@@ -49,6 +49,38 @@ static void narrow(kwi_cells *points, int along, const kwg_affine *index, int64_
     points->end[along] = kwg_min(points->end[along], floor_divide(last, factor) + 1);
 }
 
+/* As in a kernel, an array without subscripts must suit the points. A field may differ from them by
+ * a cell, since faces and cells are one apart. */
+void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *points, unsigned axes)
+{
+    static const char *const subscripts[] = {"", "[i]", "[i,j]", "[i,j,k]"};
+    const kwi_statement *reader = &survey->state->statements.at[statement];
+    const kwg_graph *graph = &reader->kernel->graph;
+    for (const kwg_node *node = graph->nodes.at; node < graph->nodes.at + graph->nodes.count;
+         node++) {
+        const kwi_symbol *read =
+            node->op == KWG_LOAD ? reader->kernel->symbols.at[node->bits] : NULL;
+        if (!read || read->kind != KWG_ARRAY || read == (const kwi_symbol *)reader->field)
+            continue;
+        const int64_t *defined = kwg_map_find(&survey->fields, (uintptr_t)read);
+        const kwi_finding *field = defined ? &survey->findings[*defined] : NULL;
+        const kw_shape *shape = field ? &field->shape : &read->shape;
+        bool bare = field || reader->field, differs = false;
+        for (int axis = 0; axis < shape->rank; axis++) {
+            const kwg_node *index = &graph->nodes.at[node->operand[axis]];
+            bare &= index->op == KWG_COORDINATE && index->bits == KWG_IMPLIED;
+            differs |= (axes & (field ? field->measured : ~0U)) >> axis & 1 &&
+                       llabs(shape->extent[axis] - points->extent[axis]) > 1;
+        }
+        if (bare && (differs || (!field && shape->rank != points->rank)))
+            kwi_survey_refuse(survey, KW_ERROR_SHAPE, statement,
+                              "the shapes do not match: %s is %s, but the other arrays give %s; if "
+                              "the difference is meant, write the subscripts %s",
+                              kwi_symbol_phrase(read).text, kwg_describe_shape(shape).text,
+                              kwg_describe_shape(points).text, subscripts[shape->rank]);
+    }
+}
+
 void kwi_field_measure(kwi_survey *survey, int statement)
 {
     kwi_finding *field = &survey->findings[statement];
@@ -85,6 +117,8 @@ void kwi_field_measure(kwi_survey *survey, int statement)
         field->measured |= measured ? 1U << axis : 0;
         field->sized |= measured && most[axis] <= least[axis] + 1 ? 1U << axis : 0;
     }
+    const kw_shape points = kw_components(field->shape, 1);
+    kwi_check_bare_reads(survey, statement, &points, field->measured);
 }
 
 static void cover(kwi_finding *field, int axis, int64_t begin, int64_t end)

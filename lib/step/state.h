@@ -116,6 +116,9 @@ void kwi_survey_check(kwi_survey *survey, bool succeeded);
 void kwi_field_measure(kwi_survey *survey, int statement);
 void kwi_fields_bound(kwi_survey *survey);
 
+/* Refuses a mismatch that a field would hide, along the axes that have a bit. */
+void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *points, unsigned axes);
+
 /* arrange.c: the sequence's `prepare`. */
 kw_status kwi_steps_arrange(kwi_executable *executable);
 void kwi_arrangement_close(kwi_arrangement *arrangement);

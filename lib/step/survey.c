@@ -169,6 +169,15 @@ static void place(kwi_survey *survey, int statement, kwg_body *body)
                           "ijk"[least_rank - 1]);
     finding->rank = kernel->rank;
     finding->box = kernel->box;
+
+    kw_shape points = {.rank = kernel->rank, .components = 1};
+    unsigned deduced = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        points.extent[axis] = kernel->deduced[axis];
+        if (kernel->domain.kind == KWG_DEDUCED && !kernel->domain.ranged[axis])
+            deduced |= 1U << axis;
+    }
+    kwi_check_bare_reads(survey, statement, &points, deduced);
 }
 
 static kwg_body *lower(kwi_survey *survey, int statement, kwg_phase phase)
