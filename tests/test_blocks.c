@@ -96,7 +96,7 @@ START_TEST(a_block_without_a_rim_is_updated_in_place)
     int32_t cells[NY][NX];
     ASSERT_OK(kw_array_read(u, cells, sizeof cells));
     for (int n = 0; n < NX * NY; n++)
-        ck_assert_int_eq(cells[n / NX][n % NX], 2 * input_at(n % NX, n / NX));
+        ck_assert(cells[n / NX][n % NX] == 2 * input_at(n % NX, n / NX));
 }
 END_TEST
 

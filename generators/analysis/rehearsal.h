@@ -6,6 +6,6 @@
 
 /* Refuses a work-group kernel in which two points of a group meet at a cell of a local array with
  * no barrier between them. */
-void kwg_judge_local_arrays(const kwg_unit *unit, int kernel, kwg_arena *scratch);
+void kwg_judge_local_arrays(const kwg_unit *unit, int index, kwg_arena *scratch);
 
 #endif
