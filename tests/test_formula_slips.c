@@ -77,6 +77,17 @@ static const mistake slips[] = {
     {"v = (i + 7)@/0", "divided by zero"},
     {"v = 7 @% 0", "divided by zero"},
     {"v = @floordiv(n, m - 7)", "divided by zero"},
+    /* draws */
+    {"v = uniform(1, 0) - @uniform(1, 0)", "a step of its own"},
+    {"v = normalf(n, y); u = @normal(n, y)", "name it with let"},
+    {"v = uniform(1, n); if (u > 0) u = @uniform(1, n)", "same number"},
+    {"f = @uniform(1, {0, 1, 0})", "same number"},
+    {"f = uniform(1, {0, 1, 2}); v = @uniform(1, 2)", "same number"},
+    {"for (int q = 0; q < 99; q++) v += @normal(1, 0)", "every trip"},
+    {"for (int q = 0; q < 9; q++) { let s = 2*n; v += @normal(1, s); }", "every trip"},
+    {"do v = @uniform(1, n); while (v > 0.5)", "every trip"},
+    {"for (int p = 0; p < 3; p++) for (int q = 0; q < 3; q++) v += @normal(1, q)", "every trip"},
+    {"for (int p = 0; p < 3; p++) for (int q = 0; q < 3; q++) v += @normal(1, p)", "every trip"},
     /* Fortran */
     {"v = u @.gt. 0", "write >"},
     {"v = (u > 0) @.AND. (u < 2)", "write &&"},
@@ -200,6 +211,17 @@ START_TEST(what_only_looks_like_a_slip_is_accepted)
 }
 END_TEST
 
+START_TEST(equal_draws_are_found_across_formulas)
+{
+    kw_kernel *kernel = with_m();
+    ASSERT_OK(kw_kernel_formula(kernel, "v = uniform(1, n)"));
+    check_mistake(kernel, (mistake){"u = @uniform(1, n)", "same number"});
+    kernel = with_m();
+    ASSERT_OK(kw_kernel_bind(kernel, "r", kw_uniform(ctx, KW_F32, 1, 0)));
+    ASSERT_OK(kw_kernel_formula(kernel, "v = r; u = r + uniform(1, 1)"));
+}
+END_TEST
+
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("formula slips");
@@ -207,5 +229,6 @@ Suite *kw_test_suite(void)
     tcase_add_checked_fixture(text, open_target, close_target);
     tcase_add_loop_test(text, a_slip_is_refused_with_what_to_write, 0, KWG_COUNT(slips));
     tcase_add_loop_test(text, what_only_looks_like_a_slip_is_accepted, 0, KWG_COUNT(innocent));
+    tcase_add_test(text, equal_draws_are_found_across_formulas);
     return suite;
 }

@@ -20,6 +20,30 @@ KW_API int kw_columns(kw_expr e);
 /* Entry `index`, counted row by row. Only for an array may the index be a run-time value. */
 KW_API kw_expr kw_component(kw_expr e, kw_expr index);
 
+/* The vector of term(first, data) to term(last, data); terms that are vectors make a matrix's rows.
+ * With kw_sum_entries it is a sum over a stencil's offsets. */
+typedef kw_expr kw_term(int counter, void *data);
+KW_API kw_expr kw_tabulate(kw_context *context, int first, int last, kw_term *term, void *data);
+
+/* The entries of `a` and then of `b`; and `count` entries from `first` on. Of matrices, rows. */
+KW_API kw_expr kw_join(kw_context *context, kw_expr a, kw_expr b);
+KW_API kw_expr kw_slice_entries(kw_expr x, int first, int count);
+
+/* The first two give a vector. The diagonal of a vector is a matrix, and that of a matrix a vector.
+ */
+KW_API kw_expr kw_row(kw_expr x, int row);
+KW_API kw_expr kw_column(kw_expr x, int column);
+KW_API kw_expr kw_diagonal(kw_expr x);
+KW_API kw_expr kw_identity(kw_context *context, int size);
+
+/* Folds over the entries at one point, from the first to the last. */
+KW_API kw_expr kw_sum_entries(kw_expr x);
+KW_API kw_expr kw_product_entries(kw_expr x);
+KW_API kw_expr kw_min_entries(kw_expr x);
+KW_API kw_expr kw_max_entries(kw_expr x);
+KW_API kw_expr kw_any_entry(kw_expr x);
+KW_API kw_expr kw_all_entries(kw_expr x);
+
 KW_API kw_expr kw_dot(kw_expr a, kw_expr b);
 KW_API kw_expr kw_cross(kw_expr a, kw_expr b);
 KW_API kw_expr kw_norm(kw_expr x);

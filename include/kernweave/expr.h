@@ -1,4 +1,4 @@
-/* Expressions: operands, addressing, reductions and functions in OpenCL C.
+/* Expressions: operands, addressing, stencils, reductions and functions.
  *
  * An expression is evaluated where a statement uses it. A builder that fails returns poison, as
  * does one given poison, a zeroed or released expression, or operands of two contexts. The
@@ -35,10 +35,23 @@ KW_API kw_expr kw_extent(kw_array *array, int axis);
 KW_API kw_expr kw_shift(kw_expr e, int64_t di, int64_t dj, int64_t dk);
 
 /* `e` at integer subscripts, one for each of its axes: u[x], u[x,y], u[x,y,z]. `e` is an array of
- * any kind, a table, or an expression without locals. */
+ * any kind, a table, or an expression without locals. Of a vector without axes, a constant
+ * subscript gives an entry. */
 KW_API kw_expr kw_at1(kw_expr e, kw_expr x);
 KW_API kw_expr kw_at2(kw_expr e, kw_expr x, kw_expr y);
 KW_API kw_expr kw_at3(kw_expr e, kw_expr x, kw_expr y, kw_expr z);
+
+/* Central differences at unit spacing, with an error of the order `accuracy`: 2, 4, ... or 16. A
+ * derivative's order is 1 to 8. The Laplacian adds the second ones along the axes that `e` has. */
+KW_API kw_expr kw_derivative(kw_expr e, int axis, int order, int accuracy);
+KW_API kw_expr kw_laplacian(kw_expr e, int accuracy);
+
+/* `e` between cells, linear along each axis. A position is a vector of real subscripts. */
+KW_API kw_expr kw_interpolate(kw_expr e, kw_expr position);
+
+/* Appends atomic updates that add `value` to the cells of an array of floats round a position, with
+ * the weights of kw_interpolate. */
+KW_API kw_status kw_deposit(kw_kernel *kernel, kw_expr array, kw_expr value, kw_expr position);
 
 /* Reductions over the domain, for assignment to a scalar. Sums and products are KW_F64 for floats
  * (KW_F32 on a device without doubles) and 64 bits wide for integers. */
@@ -49,10 +62,18 @@ KW_API kw_expr kw_maximum(kw_expr e);
 
 /* Makes the function `name`, which `source` defines in OpenCL C, callable from builders and
  * formulas. It takes `count` scalar parameters, at most 16, and its result must depend on them
- * alone: it is called once per lane, also where the result is then not selected. NULL on failure;
+ * alone: it is called once for each point that reaches it. NULL on failure;
  * mistakes in the source are reported when a kernel that calls it is set up. */
 KW_API kw_function *kw_function_new(kw_context *context, const char *name, kw_type result,
                                     const kw_type *parameters, int count, const char *source);
+
+/* The same for a function whose body is the statements of a kernel, which can then be freed. The
+ * parameters are locals from kw_let, whose first values only give their types. `result` is read at
+ * the body's end or at a kw_kernel_return, so its locals must be declared before any return. The
+ * body may read arrays and scalars, but assigns only its locals. */
+KW_API kw_function *kw_function_define(kw_kernel *body, const char *name, const kw_expr *parameters,
+                                       int count, kw_expr result);
+
 KW_API void kw_function_free(kw_function *function);
 KW_API kw_expr kw_call(kw_function *function, const kw_expr *arguments, int count);
 

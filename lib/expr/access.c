@@ -71,7 +71,7 @@ kw_expr kwi_of_symbol(const kwi_symbol *symbol)
         node.op = KWG_LOAD;
         node.aux = (uint8_t)(symbol->shape.components - 1);
         for (; rank < symbol->shape.rank; rank++)
-            point[rank] = kwi_coordinate(symbol->context, rank, 1);
+            point[rank] = kwi_coordinate(symbol->context, rank, KWG_IMPLIED);
     } else if (symbol->kind != KWG_SCALAR) {
         node.aux = symbol->kind != KWG_VARIABLE;
         node.traits = symbol->kind == KWG_TABLE ? 0 : KWG_HAS_LOCAL;
@@ -180,8 +180,10 @@ static kw_expr substitute(kw_expr e, const kw_expr *index, int count)
     if (traits & (KWG_HAS_LOCAL | KWG_HAS_REDUCTION))
         return KWI_POISON(KW_ERROR_EXPRESSION,
                           "an expression that holds %s has no value at another point, so it takes "
-                          "no shift or subscript",
-                          traits & KWG_HAS_LOCAL ? "a local or a work-group id" : "a reduction");
+                          "no shift or subscript%s",
+                          traits & KWG_HAS_LOCAL ? "a local or a work-group id" : "a reduction",
+                          traits & KWG_HAS_LOCAL ? "; in place of let a = e write let a() = e"
+                                                 : "");
     if (!(traits & KWG_HAS_COORDINATE))
         return e;
     kwi_pool *pool = kwi_pool_of(e);
@@ -231,6 +233,9 @@ static kw_expr cell_of(kwi_pool *pool, const kwi_symbol *symbol, kwg_node node,
         return kwi_poison();
     if (symbol->shape.rank != count)
         return wrong_rank(kwi_symbol_phrase(symbol).text, symbol->shape.rank, count);
+    if (symbol->kind == KWG_TABLE && kwi_is_literal(*index) &&
+        index->bits < (uint64_t)symbol->shape.extent[0])
+        return kwi_literal(symbol->type, symbol->values[index->bits]);
     if (node.op == KWG_SYMBOL)
         node.aux = 0;
     node.op = KWG_LOAD;
@@ -259,6 +264,12 @@ static kw_expr at_subscripts(kw_expr *x, int count)
         return cell_of(site.pool, array, node, index, count);
     if (!kwi_accept(&site, x, 1))
         return site.poison;
+    if (kwi_size_of(*x) > 1 && !(node.traits & KWG_HAS_COORDINATE) && kwi_is_literal(*index))
+        return count == 1 && kw_columns(*x) == 1
+                   ? kw_component(*x, *index)
+                   : KWI_POISON(KW_ERROR_SHAPE,
+                                "this value has no axes; a vector's entry takes one subscript, and "
+                                "a matrix's is row(m, r)[c]");
     const int rank = node.traits & 4 ? 3 : node.traits & 2 ? 2 : 1;
     return rank > count ? wrong_rank("this expression", rank, count) : substitute(*x, index, count);
 }

@@ -16,6 +16,9 @@ bool kwi_unpack_square(const char *function, kw_expr e, kwi_matrix *m);
 
 kw_expr kwi_pack(const kwi_matrix *m);
 
+/* Single values make a vector, and vectors the rows of a matrix. */
+kw_expr kwi_stack(kw_context *context, const kw_expr *items, int count);
+
 /* Poison: "`function` takes `expected`", and the sizes that it was given. `b` may be NULL. */
 kw_expr kwi_mismatch(const char *function, const char *expected, const kwi_matrix *a,
                      const kwi_matrix *b);

@@ -1,25 +1,17 @@
-/* Users' functions in OpenCL C. */
-#include "expr/value.h"
+/* Users' functions in OpenCL C, and calls of any function of values. */
+#include "expr/function.h"
 
 #include "context/context.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct kw_function {
-    kwi_symbol symbol;
-    int count;
-    kw_type parameters[KWI_MAX_ARGUMENTS];
-    char source[];
-};
-
 static void destroy_function(kwi_symbol *symbol)
 {
     free(symbol);
 }
 
-static kw_status check_declaration(const char *name, kw_type result, const kw_type *parameters,
-                                   int count, const char *source)
+kw_status kwi_check_signature(const char *name, int count)
 {
     if (!kwi_is_identifier(name))
         return kwi_fail(KW_ERROR_ARGUMENT,
@@ -30,6 +22,14 @@ static kw_status check_declaration(const char *name, kw_type result, const kw_ty
         return kwi_fail(count < 0 ? KW_ERROR_ARGUMENT : KW_ERROR_LIMIT,
                         "function '%s' has %d parameters; it may have 0 to %d", name, count,
                         KWI_MAX_ARGUMENTS);
+    return KW_OK;
+}
+
+static kw_status check_declaration(const char *name, kw_type result, const kw_type *parameters,
+                                   int count, const char *source)
+{
+    if (kwi_check_signature(name, count))
+        return kwi_last_status();
     if (!source || (count && !parameters))
         return kwi_fail(KW_ERROR_ARGUMENT, "function '%s' has NULL for its %s", name,
                         source ? "parameters" : "source");
@@ -48,13 +48,13 @@ kw_function *kw_function_new(kw_context *context, const char *name, kw_type resu
     if (kwi_context_enter(context) || check_declaration(name, result, parameters, count, source))
         return kwi_symbol_unmade(context, KWG_FUNCTION, name);
     const size_t bytes = strlen(source) + 1;
-    kw_function *function = malloc(sizeof *function + bytes);
+    kw_function *function = calloc(1, sizeof *function + bytes);
     if (!function)
         return kwi_out_of_memory(), kwi_symbol_unmade(context, KWG_FUNCTION, name);
     function->symbol = (kwi_symbol){.context = context,
                                     .kind = KWG_FUNCTION,
                                     .type = result,
-                                    .source = memcpy(function->source, source, bytes),
+                                    .source = memcpy(function + 1, source, bytes),
                                     .destroy = destroy_function};
     function->count = count;
     for (int n = 0; n < count; n++)
@@ -76,13 +76,23 @@ void kw_function_free(kw_function *function)
 static kw_expr call_with(kwi_pool *pool, const kw_expr *entries, const void *data)
 {
     const kw_function *function = data;
-    kw_expr arguments[KWI_MAX_ARGUMENTS];
-    for (int n = 0; n < function->count; n++)
-        arguments[n] = kwi_meet(function->parameters[n], entries[n]);
-    const kw_expr list = kwi_list(pool, arguments, function->count);
-    const kwg_node call = {
-        .op = KWG_CALL, .type = (uint8_t)function->symbol.type, .bits = function->symbol.id};
-    return kwi_make(pool, call, &list, function->count > 0);
+    kw_expr arguments[KWI_MAX_ARGUMENTS + 4];
+    int count = 0;
+    for (; count < function->count; count++)
+        arguments[count] = kwi_meet(function->parameters[count], entries[count]);
+    for (int axis = 0; axis < 3; axis++)
+        if (function->axes >> axis & 1)
+            arguments[count++] = kwi_coordinate(
+                pool->context, axis, function->drawn_axes >> axis & 1 ? KWG_OPTIONAL : KWG_IMPLIED);
+    if (function->draws)
+        arguments[count++] = kwi_literal(KW_U64, kwi_draw_serial(pool->context));
+    const kw_expr list = kwi_list(pool, arguments, count);
+    const kwg_node call = {.op = KWG_CALL,
+                           .type = (uint8_t)function->symbol.type,
+                           .aux = function->body != NULL,
+                           .traits = function->uses_groups ? KWG_HAS_LOCAL : 0,
+                           .bits = function->symbol.id};
+    return kwi_make(pool, call, &list, count > 0);
 }
 
 kw_expr kw_call(kw_function *function, const kw_expr *arguments, int count)

@@ -95,9 +95,10 @@ static kw_expr number_draw(kwi_pool *pool, const kw_expr *word, const void *data
 /* Operators work entry by entry, so a vector of steps draws a vector. */
 static block draw(kw_context *context, kw_expr seed, kw_expr step)
 {
-    kw_expr point = kwi_coordinate(context, 0, 2);
+    kw_expr point = kwi_coordinate(context, 0, KWG_OPTIONAL);
     for (int axis = 1; axis < 3; axis++)
-        point = kw_add(point, kw_mul(kwi_coordinate(context, axis, 2), axis_factors[axis - 1]));
+        point = kw_add(point,
+                       kw_mul(kwi_coordinate(context, axis, KWG_OPTIONAL), axis_factors[axis - 1]));
     const kw_expr time = kw_convert(KW_U64, step), key = kw_convert(KW_U64, seed);
     const block counter = {{low_word(point), high_word(point), low_word(time), high_word(time)}};
     block bits = philox(counter, low_word(key), high_word(key));

@@ -1,6 +1,10 @@
 /* Turns a mistake into a message with its line, its column, an excerpt and a caret. */
 #include "formula/parser.h"
 
+#include "expr/function.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Characters of a long line that are shown before the caret, and from it on. */
@@ -27,6 +31,8 @@ kw_expr kwi_built(kwi_parser *p, const char *at, kw_expr e)
 {
     if (kwi_is_poison(e))
         reject_last_error(p, at, kw_expr_status(e));
+    if (p->expansions)
+        kwi_spend(p, at, kwi_size_of(e) - 1);
     return e;
 }
 
@@ -94,6 +100,23 @@ static excerpt excerpt_at(position where)
         at += kwi_decode_utf8(at, &code);
     }
     return shown;
+}
+
+/* A function's text may be from another formula, so the caret goes to the call, and the message
+ * quotes the place in the function. */
+void kwi_reject(kwi_parser *p, kw_status status, const char *at, const char *format, ...)
+{
+    char message[KWG_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    p->blame = p->frame ? p->frame->call : at;
+    if (!p->frame)
+        kwg_refuse(&p->escape, status, "%s", message);
+    const excerpt shown = excerpt_at((position){at, 1, 1});
+    kwg_refuse(&p->escape, status, "in '%s', at \"%s\": %s", p->frame->function->symbol.name,
+               shown.chars, message);
 }
 
 kw_status kwi_report_mistake(const kwi_parser *p)

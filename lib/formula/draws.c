@@ -39,7 +39,8 @@ uint64_t kwi_next_serial(const kwi_parser *p)
 
 void kwi_note_draws(kwi_parser *p, const char *at)
 {
-    *KWG_PUSH(&p->arena, p->draws) = (kwi_drawing){kwi_next_serial(p), at};
+    *KWG_PUSH(&p->arena, p->draws) =
+        (kwi_drawing){kwi_next_serial(p), p->frame ? p->frame->call : at};
 }
 
 void kwi_note_choice(kwi_parser *p, uint64_t question, uint64_t colon)

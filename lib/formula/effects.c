@@ -46,11 +46,22 @@ static kw_status parse_block_copy(kwi_parser *p, kwi_token name)
     return kwi_store_block(p->kernel, arguments[0], arguments[1]);
 }
 
+static kw_status parse_deposit(kwi_parser *p, kwi_token name)
+{
+    const kwi_items arguments = kwi_parse_items(p, ")");
+    if (arguments.count < 3)
+        KWI_REJECT(p, name.start,
+                   "deposit takes an array, a value and a position, as in deposit(rho, q, x, y)");
+    kwi_label_statement(p);
+    return kw_deposit(p->kernel, arguments.at[0], arguments.at[1], kwi_position(p, arguments, 2));
+}
+
 static const struct {
     const char *name;
     kw_status (*parse)(kwi_parser *p, kwi_token name);
 } procedures[] = {{"printf", parse_printf},
                   {"barrier", parse_barrier},
+                  {"deposit", parse_deposit},
                   {"load_block", parse_block_copy},
                   {"store_block", parse_block_copy}};
 

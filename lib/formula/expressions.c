@@ -67,7 +67,7 @@ static kw_expr apply(kwi_parser *p, const pending *waiting, kw_expr last)
 static kw_expr pop(kwi_parser *p, kw_expr last)
 {
     const pending *waiting = &p->pending.at[--p->pending.count];
-    return kwi_built(p, waiting->token.start, apply(p, waiting, last));
+    return p->skims ? last : kwi_built(p, waiting->token.start, apply(p, waiting, last));
 }
 
 static kw_expr reduce(kwi_parser *p, int base, int level, kw_expr last)

@@ -1,7 +1,7 @@
 /* Calls in expressions: users' functions, the operator table, conversions and the table below. */
 #include "formula/parser.h"
 
-#include "ir/operators.h"
+#include "expr/function.h"
 
 #include <string.h>
 
@@ -22,6 +22,7 @@ typedef struct builtin {
     kwg_op combines; /* in a reduction */
     kw_type type;    /* of a random number */
     int count;       /* of the arguments of a special one or a reduction */
+    int optional;    /* how many more it may take */
 } builtin;
 
 static int whole_argument(const call *c, int index, const char *what)
@@ -38,6 +39,77 @@ static kw_expr call_solve_cg(const call *c)
 {
     const int iterations = whole_argument(c, 2, "the number of iterations");
     return kw_solve_cg(c->arguments.at[0], c->arguments.at[1], iterations);
+}
+
+static int optional_argument(const call *c, int index, const char *what, int otherwise)
+{
+    return index < c->arguments.count ? whole_argument(c, index, what) : otherwise;
+}
+
+static kw_expr call_derivative(const call *c)
+{
+    const int axis = whole_argument(c, 1, "the axis, 0 for i to 2 for k,");
+    const int order = optional_argument(c, 2, "the order", 1);
+    return kw_derivative(c->arguments.at[0], axis, order,
+                         optional_argument(c, 3, "the accuracy", 2));
+}
+
+static kw_expr call_laplacian(const call *c)
+{
+    return kw_laplacian(c->arguments.at[0], optional_argument(c, 1, "the accuracy", 2));
+}
+
+static kw_expr joined(kwi_parser *p, const kw_expr *parts, int count)
+{
+    kw_expr all = parts[0];
+    for (int n = 1; n < count; n++)
+        all = kw_join(p->context, all, parts[n]);
+    return all;
+}
+
+/* One vector, or a value for each axis. */
+kw_expr kwi_position(kwi_parser *p, kwi_items arguments, int first)
+{
+    return joined(p, arguments.at + first, arguments.count - first);
+}
+
+static kw_expr call_interpolate(const call *c)
+{
+    return kw_interpolate(kwi_own_table(c->parser, c->arguments.at[0]),
+                          kwi_position(c->parser, c->arguments, 1));
+}
+
+static kw_expr call_join(const call *c)
+{
+    return joined(c->parser, c->arguments.at, c->arguments.count);
+}
+
+static kw_expr call_slice(const call *c)
+{
+    const int first = whole_argument(c, 1, "the first entry");
+    return kw_slice_entries(c->arguments.at[0], first, whole_argument(c, 2, "the count"));
+}
+
+static kw_expr call_row(const call *c)
+{
+    return kw_row(c->arguments.at[0], whole_argument(c, 1, "the row"));
+}
+
+static kw_expr call_column(const call *c)
+{
+    return kw_column(c->arguments.at[0], whole_argument(c, 1, "the column"));
+}
+
+static kw_expr call_identity(const call *c)
+{
+    return kw_identity(c->parser->context, whole_argument(c, 0, "the size"));
+}
+
+/* With counters, it is read before it gets here. */
+static kw_expr call_vector(const call *c)
+{
+    KWI_REJECT(c->parser, c->name.start,
+               "vector takes a counter, as in vector(q = 0 to 2: q*u); a list is written {a, b}");
 }
 
 static bool is_real(kw_expr x)
@@ -69,6 +141,22 @@ static const builtin builtins[] = {
     {"llabs", .unary = kw_abs},
     {"nearbyint", .unary = kw_rint},
     {"component", .binary = kw_component},
+    {"derivative", .special = call_derivative, .count = 2, .optional = 2},
+    {"laplacian", .special = call_laplacian, .count = 1, .optional = 1},
+    {"interpolate", .special = call_interpolate, .count = 2, .optional = 2},
+    {"vector", .special = call_vector, .count = 1, .optional = KWI_MAX_ENTRIES},
+    {"join", .special = call_join, .count = 2, .optional = KWI_MAX_ENTRIES - 2},
+    {"slice", .special = call_slice, .count = 3},
+    {"row", .special = call_row, .count = 2},
+    {"column", .special = call_column, .count = 2},
+    {"identity", .special = call_identity, .count = 1},
+    {"diagonal", .unary = kw_diagonal},
+    {"sum_entries", .unary = kw_sum_entries},
+    {"product_entries", .unary = kw_product_entries},
+    {"min_entries", .unary = kw_min_entries},
+    {"max_entries", .unary = kw_max_entries},
+    {"any_entry", .unary = kw_any_entry},
+    {"all_entries", .unary = kw_all_entries},
     {"dot", .binary = kw_dot},
     {"cross", .binary = kw_cross},
     {"norm", .unary = kw_norm},
@@ -98,7 +186,7 @@ static const builtin builtins[] = {
 
 /* What a name calls. Its arguments are first converted to `type`, if `converts`. */
 typedef struct callee {
-    enum { NONE, USER, OPERATOR, BUILTIN, CONVERT, REINTERPRET } kind;
+    enum { NONE, DEFINED, USER, OPERATOR, BUILTIN, CONVERT, REINTERPRET } kind;
     kw_function *function;
     const kwg_operator *op;
     const builtin *builtin;
@@ -145,19 +233,24 @@ static callee find_float_form(char *name)
 bool kwi_is_callable(kwi_parser *p, const char *name)
 {
     kw_function *function;
-    return kwi_function_lookup(p->context, name, &function) != KWI_UNKNOWN ||
+    return kwi_defined_function(p, name) ||
+           kwi_function_lookup(p->context, name, &function) != KWI_UNKNOWN ||
            find_exact(name).kind != NONE;
 }
 
 static callee find(kwi_parser *p, kwi_token name)
 {
     kwi_word word;
-    kw_function *function = NULL;
-    const kwi_lookup user = kwi_function_lookup(p->context, kwi_token_word(name, &word), &function);
+    kwi_check_not_recursive(p, name);
+    kw_function *function = kwi_defined_function(p, kwi_token_word(name, &word));
+    if (function)
+        return (callee){DEFINED, .function = function};
+    const kwi_lookup user = kwi_function_lookup(p->context, word.text, &function);
     if (user == KWI_AMBIGUOUS)
         KWI_REJECT(p, name.start, "'%s' is ambiguous: several functions have that name", word.text);
-    callee found =
-        user == KWI_OBJECT ? (callee){USER, .function = function} : find_exact(word.text);
+    callee found = user == KWI_OBJECT
+                       ? (callee){function->body ? DEFINED : USER, .function = function}
+                       : find_exact(word.text);
     if (found.kind == NONE)
         found = find_float_form(word.text);
     if (found.kind == NONE)
@@ -197,8 +290,12 @@ kwi_items kwi_parse_arguments(kwi_parser *p, kwi_token name, int count)
     return arguments;
 }
 
-static int argument_count(const callee *f)
+/* The number that is nearest to the one given. */
+static int argument_count(const callee *f, int given)
 {
+    if (f->kind == BUILTIN && f->builtin->optional)
+        return (int)kwg_max(f->builtin->count,
+                            kwg_min(given, f->builtin->count + f->builtin->optional));
     if (f->kind == OPERATOR)
         return kwi_operator_arity(f->op);
     if (f->kind != BUILTIN || f->builtin->unary || f->builtin->of_axis)
@@ -239,6 +336,8 @@ static kw_expr call_extreme(const kwg_operator *op, const call *c)
 
 static kw_expr invoke(const callee *f, const call *c)
 {
+    if (f->kind == DEFINED)
+        return kwi_call_defined(c->parser, f->function, c->name, c->arguments);
     if (f->kind == USER)
         return kw_call(f->function, c->arguments.at, c->arguments.count);
     const bool is_extreme = kwi_token_is(c->name, "min") || kwi_token_is(c->name, "max");
@@ -248,7 +347,7 @@ static kw_expr invoke(const callee *f, const call *c)
         KWI_REJECT(c->parser, c->name.start,
                    "%.*s takes two arguments or more; over all points, write %.*simum",
                    KWI_TOKEN_TEXT(c->name), KWI_TOKEN_TEXT(c->name));
-    check_count(c->parser, c->name, c->arguments, argument_count(f));
+    check_count(c->parser, c->name, c->arguments, argument_count(f, c->arguments.count));
     if (kwi_token_is(c->name, "select"))
         kwi_check_condition_first(c->parser, c->name.start, c->arguments.at);
     /* As in C, and unlike **, the result is never an integer. */
@@ -267,7 +366,14 @@ kw_expr kwi_parse_call(kwi_parser *p)
 {
     call c = {p, .name = kwi_take(p)};
     const callee f = find(p, c.name);
+    kw_expr counted;
+    if (f.kind != DEFINED && f.kind != USER && kwi_parse_counted(p, c.name, &counted))
+        return counted;
     c.arguments = kwi_parse_items(p, ")");
+    if (f.kind == DEFINED)
+        check_count(p, c.name, c.arguments, f.function->count);
+    if (p->skims)
+        return kw_int(1);
     for (int n = 0; f.converts && n < c.arguments.count; n++)
         c.arguments.at[n] = kwi_built(p, c.name.start, kw_convert(f.type, c.arguments.at[n]));
     return kwi_built(p, c.name.start, invoke(&f, &c));

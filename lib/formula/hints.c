@@ -108,15 +108,16 @@ static void consider(const char *name, bool is_function, void *data)
 {
     search *s = data;
     const int wanted_length = (int)(s->wanted.end - s->wanted.start);
-    const int length = (int)strnlen(name, LONGEST_COMPARED + 1);
-    if (is_function != s->is_function || length > LONGEST_COMPARED)
+    const int length = (int)strcspn(name, "("); /* a kernel names its functions f() */
+    if ((is_function || name[length]) != s->is_function || length > LONGEST_COMPARED ||
+        strchr(name, '#'))
         return;
     const int found = distance(s->wanted.start, wanted_length, name, length);
     /* Of two names as near, the one that was cut short is the likelier. */
     const bool completes = *s->best && !strncmp(name, s->wanted.start, (size_t)wanted_length);
     if (found < s->best_distance + completes) {
         s->best_distance = found;
-        snprintf(s->best, sizeof s->best, "%s", name);
+        snprintf(s->best, sizeof s->best, "%.*s", length, name);
     }
 }
 
@@ -132,6 +133,10 @@ static void suggest_spelling(kwi_parser *p, kwi_token name, bool is_function)
     const int length = (int)(name.end - name.start);
     search s = {name, is_function, .best_distance = length == 1 ? 1 : length < 6 ? 2 : 3};
     kwi_kernel_names(p->kernel, consider, &s);
+    for (int n = 0; n < p->names.count; n++)
+        consider(kwi_token_word(p->names.at[n].name, &(kwi_word){{0}}), false, &s);
+    if (p->enclosing)
+        kwi_kernel_names(p->enclosing, consider, &s);
     if (p->outer)
         kwi_kernel_names(p->outer, consider, &s);
     consider_all(&s, kwi_builtin_name, false);

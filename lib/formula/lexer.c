@@ -122,6 +122,35 @@ const char *kwi_token_word(kwi_token token, kwi_word *word)
     return word->text;
 }
 
+bool kwi_same_word(kwi_token a, kwi_token b)
+{
+    return a.end - a.start == b.end - b.start &&
+           !memcmp(a.start, b.start, (size_t)(a.end - a.start));
+}
+
+kwi_place kwi_here(const kwi_parser *p)
+{
+    return (kwi_place){p->previous, p->token, p->brackets};
+}
+
+void kwi_go_to(kwi_parser *p, kwi_place to)
+{
+    p->previous = to.previous;
+    p->token = to.token;
+    p->brackets = to.brackets;
+}
+
+void kwi_spend(kwi_parser *p, const char *at, int64_t expansion)
+{
+    p->expanded += expansion;
+    if (p->expanded > KWI_MAX_EXPANSION)
+        KWI_REJECT_AS(p, KW_ERROR_LIMIT, at,
+                      "the formula's calls and counters expand past the limit of %d tokens; name "
+                      "repeated parts with let, or write a loop",
+                      KWI_MAX_EXPANSION);
+}
+
+/* Comments and long names are read again too, and count by their length. */
 kwi_token kwi_take(kwi_parser *p)
 {
     if (p->token.kind == KWI_TOKEN_SYMBOL)
@@ -132,6 +161,8 @@ kwi_token kwi_take(kwi_parser *p)
                       KWI_MAX_BRACKETS);
     p->previous = p->token;
     p->token = kwi_token_after(p, p->token);
+    if (p->expansions)
+        kwi_spend(p, p->previous.start, 1 + (p->token.start - p->previous.start) / 16);
     return p->previous;
 }
 

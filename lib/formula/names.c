@@ -1,11 +1,18 @@
 /* What a name in an expression stands for. */
 #include "formula/parser.h"
 
+#include "kernel/body.h"
+
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { AXES = 3 };
+
+/* A name that is captured twice only takes room, so the search for it can be short. */
+enum { RECENT_CAPTURES = 64 };
 
 static const char *const coordinates[AXES] = {"i", "j", "k"};
 static const char *const reserved[] = {"if",    "else",     "for",    "while", "do",
@@ -71,12 +78,68 @@ bool kwi_token_is_reserved(kwi_token token)
     return false;
 }
 
+const kwi_parameter *kwi_find_parameter(const kwi_parser *p, const char *name)
+{
+    for (int n = p->names.count - 1; n >= (p->frame ? p->frame->first_name : 0); n--)
+        if (kwi_token_is(p->names.at[n].name, name))
+            return &p->names.at[n];
+    return NULL;
+}
+
+/* The last kernel decides whether the context's objects are seen. */
+static kwi_lookup find_in_kernels(const kwi_parser *p, const char *name, kw_expr *value)
+{
+    kw_kernel *const kernels[] = {p->kernel, p->enclosing, p->outer};
+    kwi_lookup found = KWI_UNKNOWN;
+    for (size_t n = 0; n < KWG_COUNT(kernels) && found != KWI_LOCAL && found != KWI_BOUND; n++)
+        if (kernels[n])
+            found = kwi_kernel_lookup(kernels[n], name, value);
+    return found;
+}
+
+static void capture(kwi_parser *p, const char *name, kw_expr value)
+{
+    for (int n = p->captured.count - 1; n >= 0 && n >= p->captured.count - RECENT_CAPTURES; n--)
+        if (!strcmp(p->captured.at[n].name, name))
+            return;
+    *KWG_PUSH(&p->arena, p->captured) = (kwi_capture){kwg_copy_string(&p->arena, name), value};
+}
+
 kwi_lookup kwi_find_name(kwi_parser *p, const char *name, kw_expr *value)
 {
-    const kwi_lookup found = kwi_kernel_lookup(p->kernel, name, value);
-    if (found == KWI_LOCAL || found == KWI_BOUND || !p->outer)
-        return found;
-    return kwi_kernel_lookup(p->outer, name, value);
+    const kwi_parameter *parameter = kwi_find_parameter(p, name);
+    if (parameter)
+        return *value = parameter->value, KWI_BOUND;
+    if (p->frame)
+        return find_in_kernels(p, kwi_captured_name(p->frame->function, name).text, value)
+                   ? KWI_BOUND
+                   : KWI_UNKNOWN;
+    const kwi_lookup found = find_in_kernels(p, name, value);
+    if (p->captures && found != KWI_UNKNOWN && found != KWI_AMBIGUOUS && !kwi_is_poison(*value))
+        capture(p, name, *value);
+    return found;
+}
+
+static const kwi_symbol *foreign_symbol(const kwi_parser *p, kw_expr e)
+{
+    const kwg_node node = kwi_node_of(e);
+    const kwi_symbol *symbol =
+        node.op == KWG_SYMBOL ? kwi_symbol_with_id(&kwi_pool_of(e)->symbols, node.bits) : NULL;
+    return symbol && symbol->scope && symbol->scope != p->kernel ? symbol : NULL;
+}
+
+kw_expr kwi_own_table(kwi_parser *p, kw_expr e)
+{
+    const kwi_symbol *table = foreign_symbol(p, e);
+    if (!table || table->kind != KWG_TABLE ||
+        (table->scope != p->enclosing && table->scope != p->outer))
+        return e;
+    kwi_word name;
+    snprintf(name.text, sizeof name.text, "%.200s#%" PRIx64, table->name ? table->name : "",
+             table->id);
+    if (kwi_kernel_lookup(p->kernel, name.text, &e) != KWI_LOCAL)
+        e = kwi_declare_like(p->kernel, name.text, table);
+    return kwi_built(p, p->previous.start, e);
 }
 
 bool kwi_name_is_visible(kwi_parser *p, const char *name)
@@ -119,6 +182,11 @@ kw_expr kwi_parse_name(kwi_parser *p)
         KWI_REJECT(p, token.start,
                    "'%s' is ambiguous: several arrays or scalars have that name; choose one with "
                    "kw_kernel_bind",
+                   name);
+    const kwi_symbol *foreign =
+        p->enclosing && found != KWI_UNKNOWN ? foreign_symbol(p, value) : NULL;
+    if (foreign && foreign->kind != KWG_TABLE)
+        KWI_REJECT(p, token.start, "'%s' is a local outside this function; pass it as an argument",
                    name);
     return kwi_built(p, token.start,
                      found == KWI_UNKNOWN ? builtin_value(p, before, token) : value);

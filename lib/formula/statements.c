@@ -218,23 +218,6 @@ static void parse_do(kwi_parser *p)
     kwi_end_statement(p);
 }
 
-typedef struct place {
-    kwi_token previous, token;
-    int brackets;
-} place;
-
-static place here(const kwi_parser *p)
-{
-    return (place){p->previous, p->token, p->brackets};
-}
-
-static void go_to(kwi_parser *p, place to)
-{
-    p->previous = to.previous;
-    p->token = to.token;
-    p->brackets = to.brackets;
-}
-
 static void skip_third_clause(kwi_parser *p)
 {
     const int depth = p->brackets;
@@ -245,14 +228,14 @@ static void skip_third_clause(kwi_parser *p)
 }
 
 /* The third clause runs after the body, so it is read after it. */
-static void parse_third_clause(kwi_parser *p, place clause)
+static void parse_third_clause(kwi_parser *p, kwi_place clause)
 {
-    const place after_body = here(p);
-    go_to(p, clause);
+    const kwi_place after_body = kwi_here(p);
+    kwi_go_to(p, clause);
     if (!kwi_token_is(p->token, ")"))
         parse_actions(p);
     kwi_expect(p, ")");
-    go_to(p, after_body);
+    kwi_go_to(p, after_body);
 }
 
 static void parse_for(kwi_parser *p)
@@ -264,7 +247,7 @@ static void parse_for(kwi_parser *p)
     kwi_expect(p, ";");
     const kw_expr condition = kwi_token_is(p->token, ";") ? kw_int(1) : kwi_parse_expression(p);
     kwi_expect(p, ";");
-    const place third_clause = here(p);
+    const kwi_place third_clause = kwi_here(p);
     skip_third_clause(p);
     p->statement = keyword;
     kwi_label_statement(p);
@@ -285,6 +268,8 @@ static void parse_jump(kwi_parser *p)
         edit(p, kw_kernel_break(p->kernel));
     else if (kwi_token_is(word, "continue"))
         edit(p, kw_kernel_continue(p->kernel));
+    else if (p->enclosing)
+        kwi_parse_result(p);
     else if (at_end_of_statement(p) || p->token.line > word.line)
         edit(p, kw_kernel_return(p->kernel));
     else
@@ -315,6 +300,8 @@ void kwi_parse_statement(kwi_parser *p)
             controls[n].parse(p);
             return;
         }
+    if (kwi_parse_definition(p))
+        return;
     if (kwi_token_is(p->token, "else"))
         KWI_REJECT(p, p->token.start,
                    "this else follows no if; several statements in an arm need braces");

@@ -1,6 +1,6 @@
 /* Copies a statement's nodes from the context into the kernel, which then owes nothing to scopes.
  */
-#include "kernel/edit.h"
+#include "kernel/body.h"
 
 #include "support/text.h"
 
@@ -146,7 +146,7 @@ kw_status kwi_kernel_append(kw_kernel *kernel, kwg_statement statement, const kw
 {
     appending job = {kernel, statement};
     if (find_root(kernel, target, &job.statement.target) ||
-        find_root(kernel, value, &job.statement.value))
+        find_root(kernel, value, &job.statement.value) || kwi_inline_calls(kernel, &job.statement))
         return kwi_last_status();
     /* The parts of a block are counted with its head. */
     kernel->draft.numbered += statement.verb != KWG_DO_ELSE && statement.verb != KWG_DO_TEST &&
