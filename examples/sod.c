@@ -26,7 +26,7 @@ static const char faces[] =
     "low = halfway - s/2; high = halfway + s/2;\n";
 
 static const char flux[] =
-    "let l = high[i-1]; let r = low;\n"
+    "let l = high[i-1]; let r = low[i];\n"
     "let cl = sqrt(gamma*l.2/l.0); let cr = sqrt(gamma*r.2/r.0);\n"
     "let sl = min(min(l.1 - cl, r.1 - cr), 0); let sr = max(max(l.1 + cl, r.1 + cr), 0);\n"
     "let Ul = {l.0, l.0*l.1, l.2/(gamma - 1) + l.0*l.1**2/2};\n"
