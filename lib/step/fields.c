@@ -56,8 +56,8 @@ void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *poi
     static const char *const subscripts[] = {"", "[i]", "[i,j]", "[i,j,k]"};
     const kwi_statement *reader = &survey->state->statements.at[statement];
     const kwg_graph *graph = &reader->kernel->graph;
-    for (const kwg_node *node = graph->nodes.at; node < graph->nodes.at + graph->nodes.count;
-         node++) {
+    for (kwg_id id = 1; id < graph->nodes.count; id++) {
+        const kwg_node *node = &graph->nodes.at[id];
         const kwi_symbol *read =
             node->op == KWG_LOAD ? reader->kernel->symbols.at[node->bits] : NULL;
         if (!read || read->kind != KWG_ARRAY || read == (const kwi_symbol *)reader->field)
