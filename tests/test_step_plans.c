@@ -139,15 +139,15 @@ START_TEST(builders_say_what_the_text_does)
     kw_kernel *odd_rows = kw_kernel_new(ctx, NULL), *block = kw_kernel_new(ctx, NULL);
     kw_kernel_range(odd_rows, 1, 1, 40);
     kw_kernel_stride(odd_rows, 1, 2);
-    kw_sequence_halo(built, u, KW_PERIODIC, kw_int(1));
+    kw_sequence_halo(built, u, KW_PERIODIC, 1);
     const kw_expr f = kw_sequence_field(built, "f", kw_mul(2, u));
-    kw_sequence_assign(built, kw_of_array(u), kw_shift(f, 1, 0, 0), NULL);
-    kw_sequence_assign(built, kw_of_array(v), kw_int(3), odd_rows);
+    kw_sequence_assign(built, u, kw_shift(f, 1, 0, 0), NULL);
+    kw_sequence_assign(built, v, 3, odd_rows);
     kw_kernel_if(block, kw_gt(f, 0));
     kw_kernel_add(block, kw_assign(v, f));
     kw_kernel_end(block);
     kw_sequence_block(built, block);
-    kw_sequence_bind(built, "other", kw_of_array(v));
+    kw_sequence_bind(built, "other", v);
     kw_sequence_formula(built, "swap(u, other)");
     ASSERT_OK(kw_sequence_until(built, kw_lt(kw_maximum(u), 1)));
     kw_sequence *parsed = step_of("halo(u, periodic); field f = 2*u; u = f[i+1,j];"
@@ -156,7 +156,7 @@ START_TEST(builders_say_what_the_text_does)
     ck_assert_str_eq(source_of(built), source_of(parsed));
 
     kw_sequence *other = kw_sequence_new(ctx, NULL);
-    ASSERT_OK(kw_sequence_assign(other, kw_of_array(v), f, NULL));
+    ASSERT_OK(kw_sequence_assign(other, v, f, NULL));
     ASSERT_NULL(kw_sequence_source(other), "'f' is a field of another sequence");
     ASSERT_FAILS(kw_sequence_assign(other, f, f, block), KW_ERROR_ARGUMENT, "must be empty");
     ASSERT_OK(kw_sequence_kernel(built, block));

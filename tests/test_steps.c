@@ -50,9 +50,10 @@ START_TEST(a_wave_with_a_wall_a_source_probes_and_an_end)
     scalar_of("sx", KW_I32, 1), scalar_of("sy", KW_I32, 4);
     scalar_of("c", KW_F64, 2), scalar_of("nu", KW_F64, 0.125), scalar_of("dt", KW_F64, 0.25);
     scalar_of("t", KW_F64, 0), scalar_of("t_end", KW_F64, 0.25 * STEPS);
-    kw_sequence *run = step_of("field flux = c*(u[i+1,j] - u);"
+    kw_sequence *run = step_of("let ddx(f) = f[i+1,j] - f;"
+                               "field flux = c*ddx(u);"
                                "p += dt*(flux - flux[i-1,j]);"
-                               "u += dt*p + nu*(u[i-1,j] + u[i+1,j] + u[i,j-1] + u[i,j+1] - 4*u);"
+                               "u += dt*p + nu*laplacian(u);"
                                "u[-1,j] = u[0,j];"
                                "u[sx,sy] += wavelet[n];"
                                "trace[i,n] = u[px,py];"
@@ -181,6 +182,27 @@ START_TEST(fields_hold_their_values_wherever_they_are_read)
 }
 END_TEST
 
+START_TEST(functions_serve_later_calls_fields_twins_and_stages)
+{
+    const kw_shape line = kw_halo(kw_1d(6), 2);
+    kw_array *u = ramp("u", KW_F32, line), *v = ramp("v", KW_F32, line);
+    kw_array *w = zeros("w", KW_F32, line), *rho = zeros("rho", KW_F32, line);
+    ARRAY_OF("x", KW_F32, 0.5, 2.25);
+    kw_sequence *step = step_of("float triangle(float a) { float t = 0;"
+                                "    for (int n = 1; n <= a; n++) t += n; return t; }"
+                                "float around() { return u[i-1] + u[i+1]; }");
+    ASSERT_OK(kw_sequence_formula(step, "field f = triangle(u) + around(); w = f[i+1];"
+                                        "u = around() + triangle(u);"
+                                        "over (i = 1 to 2) v = triangle(v[i+1]);"
+                                        "deposit(rho, interpolate(f, x), x);"));
+    ASSERT_OK(kw_sequence_run(step, 1));
+    ASSERT_EACH(w, (i + 1) * (i + 2) / 2 + 2 * (i + 1));
+    ASSERT_EACH(u, i * (i + 1) / 2 + 2 * i);
+    ASSERT_CELLS(v, 0, 3, 6, 3, 4, 5);
+    ASSERT_CELLS(rho, 0.75, 0.75, 0.75 * 8.25, 0.25 * 8.25, 0, 0);
+}
+END_TEST
+
 START_TEST(ranges_halo_rules_and_variables_in_the_text)
 {
     const kw_shape grid = kw_halo(kw_2d(NX, NY), 1);
@@ -247,6 +269,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(statements, an_assignment_reads_all_of_its_right_side_first);
     tcase_add_test(statements, a_wraps_result_is_in_the_callers_memory);
     tcase_add_test(statements, fields_hold_their_values_wherever_they_are_read);
+    tcase_add_test(statements, functions_serve_later_calls_fields_twins_and_stages);
     tcase_add_test(statements, ranges_halo_rules_and_variables_in_the_text);
     tcase_add_test(statements, evaluate_keeps_what_it_built_while_the_names_hold);
     return suite;

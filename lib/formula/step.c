@@ -122,6 +122,9 @@ static void parse_actions(kwi_step_parser *s, const kwi_ranges *ranges)
 static void parse_step(kwi_step_parser *s)
 {
     kwi_parser *p = &s->parser;
+    p->kernel = p->outer;
+    if (kwi_parse_definition(p))
+        return;
     begin_kernel(s, NULL);
     const kwi_ranges ranges = kwi_parse_ranges(p);
     kwi_apply_ranges(p, &ranges);
