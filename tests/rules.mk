@@ -37,14 +37,15 @@ run-suites: $(SUITES:%=run-%)
 
 # For a machine that has only the C library and the ICD loader.
 PORTABLE := $(BUILD)/portable-suites
+PORTABLE_SUITES = $(patsubst %,$(BUILD)/static-check/tests/%,$(filter-out test_files,$(SUITES)))
 STATIC_CHECK = -Wl,-Bstatic $(shell pkg-config --silence-errors --libs-only-l check | \
   sed -E 's/-l(m|rt|pthread)\b//g') -Wl,-Bdynamic
 
 portable-suites: $(COMMA_LOCALE)
 	@$(MAKE) $(PARALLEL) -s BUILD=$(BUILD)/static-check CFLAGS=-O2 LDFLAGS=-s \
-	  CHECK_LIBS="$(STATIC_CHECK)" $(SUITES:%=$(BUILD)/static-check/tests/%)
+	  CHECK_LIBS="$(STATIC_CHECK)" $(PORTABLE_SUITES)
 	@rm -rf $(PORTABLE) && mkdir -p $(PORTABLE)
-	@cp -r $(SUITES:%=$(BUILD)/static-check/tests/%) $(dir $(COMMA_LOCALE)) $(PORTABLE)
+	@cp -r $(PORTABLE_SUITES) $(dir $(COMMA_LOCALE)) $(PORTABLE)
 	@install -m 755 tests/scripts/run-portable.sh $(PORTABLE)/run
 	@echo "Copy $(PORTABLE) to the other machine, and start its script 'run'."
 

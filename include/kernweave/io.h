@@ -7,7 +7,6 @@
 #define KERNWEAVE_IO_H
 
 #include "../kernweave.h"
-#include "objects.h"
 
 KW_BEGIN
 
@@ -19,7 +18,7 @@ KW_API kw_status kw_save(kw_context *context, const char *path);
  * shape. The file may hold more. */
 KW_API kw_status kw_load(kw_context *context, const char *path);
 
-/* Fills an array from a dataset of any HDF5 file; NULL means the array's own name. The dataset's
+/* Fills an array from a dataset of any HDF5 file; NULL or "" means the array's name. The dataset's
  * axes are (component, k, j, i), and cover the interior, or the halo too. Numbers of any type are
  * converted: floats round, and a value that the array's type cannot hold is refused. */
 KW_API kw_status kw_load_array(kw_array *array, const char *path, const char *dataset);

@@ -81,7 +81,7 @@ static kw_status name_entries(kwi_checkpoint *checkpoint, kwi_checksum *names)
 kw_status kwi_checkpoint_begin(kwi_checkpoint *checkpoint, const kwi_ranks *ranks,
                                kw_context *context)
 {
-    checkpoint->ranks = ranks;
+    *checkpoint = (kwi_checkpoint){.ranks = ranks};
     kwi_checksum names = {0};
     kw_status status = list_entries(checkpoint, context);
     if (!status)

@@ -20,7 +20,6 @@ typedef struct kwi_entry {
     bool alias; /* a view of another entry, and so with no cells of its own */
 } kwi_entry;
 
-/* Starts zeroed. */
 typedef struct kwi_checkpoint {
     const kwi_ranks *ranks;
     kwi_entry *entries;

@@ -119,7 +119,7 @@ kw_status kwi_io_load(const kwi_ranks *ranks, kw_context *context, const char *p
 {
     if (!context)
         return kw_finish(NULL); /* keeps the message of the failure that gave the NULL */
-    kwi_checkpoint checkpoint = {0};
+    kwi_checkpoint checkpoint;
     kw_status status = kwi_checkpoint_begin(&checkpoint, ranks, context);
     if (!status)
         status = kwi_io_agree(ranks, kwi_io_leads(ranks) ? check_file(&checkpoint, path) : KW_OK);

@@ -126,6 +126,8 @@ static kw_status read_piece(const import *in, const kwi_cells *piece)
 static kw_status check_dataset(import *in, const char *name)
 {
     const char *own_name = kw_array_name(in->field.array);
+    if (name && !*name)
+        name = NULL;
     if (!name && !*own_name)
         return kw_error_set(KW_ERROR_ARGUMENT, "the array has no name, so the dataset needs one");
     char *link = name ? strdup(name) : kwi_hdf_name(own_name);

@@ -22,11 +22,6 @@ kw_status kwi_io_fail_errno(int number)
     return kw_error_set(KW_ERROR_FILE, strerror(number));
 }
 
-kw_status kwi_io_out_of_memory(void)
-{
-    return kw_error_set(KW_ERROR_MEMORY, "out of host memory");
-}
-
 kw_status kwi_io_about_file(kw_status status, const char *verb, const char *path)
 {
     return status

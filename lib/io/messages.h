@@ -11,7 +11,12 @@ typedef struct kwi_words {
 kw_status kwi_io_fail(kw_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 kw_status kwi_io_fail_errno(int number);
-kw_status kwi_io_out_of_memory(void);
+
+static inline kw_status kwi_io_out_of_memory(void)
+{
+    kw_error_set(KW_ERROR_MEMORY, "out of host memory");
+    return KW_ERROR_MEMORY;
+}
 
 /* These pass KW_OK on, and put "cannot `verb` 'path': " or "'name': " before a failure's message.
  */

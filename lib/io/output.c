@@ -62,7 +62,7 @@ static int take_partial(kwi_output *output, mode_t mode)
             return errno;
         while (flock(file, LOCK_EX) && errno == EINTR)
             continue;
-        struct stat held, named;
+        struct stat held = {0}, named = {0};
         const int error = fstat(file, &held) || lstat(output->partial, &named) ? errno : 0;
         if (!error && held.st_ino == named.st_ino) {
             output->descriptor = file;

@@ -27,7 +27,7 @@ $(MPI_IO_LIBRARY): $(MPI_IO_OBJECT)
 
 # HDF5 keeps the LZF filter's address, so these are never unloaded.
 LINK_IO = $(CC) -shared -Wl,-soname,$(@F:.$(VERSION)=.$(MAJOR)) -Wl,-z,nodelete $(CFLAGS) \
-  $(LDFLAGS) $(filter %.o,$^) -L$(BUILD) -lkernweave $(IO_LIBS) -lm -pthread -o $@
+  $(LDFLAGS) $(filter %.o,$^) -L$(BUILD) -lkernweave $(IO_LIBS) -lm -pthread $(FIND_SIBLINGS) -o $@
 
 $(BUILD)/libkernweave-io.so.$(VERSION): $(IO_OBJECTS) $(BUILD)/libkernweave.so
 	$(LINK_IO)

@@ -44,7 +44,7 @@ static hid_t map_to_owner(kwi_hdf *hdf, const kwi_entry *entry, const kwi_datase
     const kw_array *owner = kw_array_owner(entry->field.array, first, step);
     const kw_shape shape = kw_array_shape(owner);
     kwi_dataset whole;
-    const hid_t space = kwi_dataset_lay_out(&whole, hdf, &shape);
+    const hid_t source_space = kwi_dataset_lay_out(&whole, hdf, &shape);
     hsize_t start[4], stride[4], count[4];
     for (int axis = 0; axis < 4; axis++) {
         const int at = whole.axis[axis];
@@ -55,11 +55,11 @@ static hid_t map_to_owner(kwi_hdf *hdf, const kwi_entry *entry, const kwi_datase
         stride[at] = (hsize_t)step[axis];
         count[at] = (hsize_t)(view->cells.end[axis] - view->cells.begin[axis]);
     }
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, start, stride, count, NULL);
+    H5Sselect_hyperslab(source_space, H5S_SELECT_SET, start, stride, count, NULL);
 
     char *link = kwi_hdf_name(kw_array_name(owner));
     const hid_t creation = kwi_hdf_hold(hdf, H5Pcreate(H5P_DATASET_CREATE));
-    kwi_hdf_map(creation, view_space, ".", "/", link, space);
+    kwi_hdf_map(creation, view_space, ".", "/", link, source_space);
     free(link);
     return creation;
 }
@@ -128,7 +128,7 @@ kw_status kwi_io_save(const kwi_ranks *ranks, kw_context *context, const char *p
 {
     if (!context)
         return kw_finish(NULL); /* keeps the message of the failure that gave the NULL */
-    kwi_checkpoint checkpoint = {0};
+    kwi_checkpoint checkpoint;
     kwi_hdf *hdf = &checkpoint.hdf;
     kw_status status = kwi_checkpoint_begin(&checkpoint, ranks, context);
     if (!status && kwi_io_leads(ranks)) {
