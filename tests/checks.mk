@@ -1,8 +1,9 @@
 # The checks beyond `make test`. Each runs in full, or with QUICK=1 as CI runs it.
 C_FILES := $(sort $(shell find $(wildcard include generators lib tests examples) -name '*.[ch]'))
 CXX_FILES := $(sort $(shell find tests -name '*.cpp' -o -name '*.hpp'))
-CHECK_PACKAGES := clang clang-format clang-tidy libclang-rt-dev libomp-dev llvm oclgrind cmake git
-CHECKS := format tidy warnings grid oclgrind pocl7 sanitize threads fuzz
+PYTHON_FILES := $(sort $(shell find lib tests -name '*.py'))
+CHECK_PACKAGES := clang clang-format clang-tidy libclang-rt-dev libomp-dev llvm oclgrind cmake git mypy
+CHECKS := format python tidy warnings grid oclgrind pocl7 sanitize threads fuzz
 
 AGAIN = $(MAKE) $(PARALLEL) -s --keep-going --output-sync SHARED=$(SHARED)
 QUICK_CASES := $(if $(QUICK),ONLY=quick)
@@ -17,11 +18,17 @@ check: check-packages
 check-packages:
 	@$(NEED) $(RUN_PACKAGES) $(TEST_PACKAGES) $(DEMO_PACKAGES) $(CHECK_PACKAGES) $(CI_PACKAGES)
 
-format:
+format: $(PYTHON_TOOLS)/requirements.txt
 	clang-format -i $(C_FILES) $(CXX_FILES)
+	$(PYTHON_TOOLS)/bin/ruff format --no-cache $(PYTHON_FILES)
 
 check-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
+
+check-python: $(PYTHON_TOOLS)/requirements.txt
+	@$(PYTHON_TOOLS)/bin/ruff format --no-cache --quiet --diff $(PYTHON_FILES)
+	@$(PYTHON_TOOLS)/bin/ruff check --no-cache --quiet $(PYTHON_FILES)
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(filter lib/%,$(PYTHON_FILES))
 
 check-tidy:
 	@+$(AGAIN) run-tidy
