@@ -3,6 +3,10 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 
+# A program that calls only an optional library does not load the core itself, and its search path
+# does not hold for what that library needs.
+FIND_SIBLINGS := -Wl,-rpath,'$$ORIGIN'
+
 TO_LIB = $(DESTDIR)$(LIBDIR)
 TO_INCLUDE = $(DESTDIR)$(INCLUDEDIR)
 TO_CMAKE = $(TO_LIB)/cmake/kernweave
@@ -12,6 +16,8 @@ HEADERS := $(filter-out %/mpi.h %/io.h %/mpi_io.h,$(wildcard include/kernweave/*
 define install_text
 install -d "$2"
 sed -e 's|@VERSION@|$(VERSION)|g; s|@MAJOR@|$(MAJOR)|g; s|@PREFIX@|$(PREFIX)|g' \
+    -e "s|@MPI_INCLUDES@|$(if $(MPI),$$(pkg-config --cflags-only-I $(MPI) | sed 's/\(^\| \)-I/ /g'))|" \
+    -e "s|@MPI_LIBS@|$(if $(MPI),$(MPI_LIBS))|" \
     -e 's|@LIBDIR@|$(LIBDIR)|g; s|@INCLUDEDIR@|$(INCLUDEDIR)|g' $1 > "$2/$(basename $(notdir $1))"
 chmod 644 "$2/$(basename $(notdir $1))"
 endef
@@ -24,6 +30,9 @@ install -m 755 $(BUILD)/lib$1.so.$(VERSION) "$(TO_LIB)"
 ln -sf lib$1.so.$(VERSION) "$(TO_LIB)/lib$1.so.$(MAJOR)"
 ln -sf lib$1.so.$(MAJOR) "$(TO_LIB)/lib$1.so"
 endef
+
+test-install: RUN_PACKAGES += $(IO_PACKAGES) libopenmpi-dev openmpi-bin gfortran
+tidy-tests/install/%: TIDY_FLAGS += $(MPI_FLAGS)
 
 .PHONY: install uninstall dist
 
@@ -45,5 +54,5 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar --create --gzip --file $(BUILD)/kernweave-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
-	  --transform 's|^|kernweave-$(VERSION)/|' $(wildcard Makefile README COPYING .ci .clang-* \
+	  --transform 's|^|kernweave-$(VERSION)/|' $(wildcard Makefile README COPYING .ci .clang-* ruff.toml \
 	  include generators lib tests examples docs)

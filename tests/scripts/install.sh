@@ -3,34 +3,49 @@ build=$1 scratch=$2 root=$PWD
 unset MAKEFLAGS MAKELEVEL BUILD PREFIX DESTDIR
 cp -r tests/install "$scratch/user"
 cp tests/install/user.c "$scratch/user/user.cpp"
+cp tests/install/mpi.c "$scratch/user/mpi.cpp"
+export OMPI_MCA_btl=self OMPI_MCA_ess_singleton_isolated=1
 
 in_source() {
-    make -s -j2 -C "$source" CFLAGS=-O0 "$@"
+    make -s -j2 -C "$source" CFLAGS=-O0 FFLAGS=-O0 "$@"
 }
 
-# run PROGRAM COUNT: it works, and needs the shared library COUNT times.
+# run PROGRAM shared|static: it works, and loads the libraries or holds them.
 run() {
-    [ "$(readelf --dynamic "$1" | grep -c 'NEEDED.*libkernweave')" = "$2" ]
-    [ "$(LD_LIBRARY_PATH=$prefix/lib "$1")" = "kernweave $VERSION: 3 5 7" ]
+    readelf --dynamic "$1" | grep -q 'NEEDED.*libkernweave' && linked=shared || linked=static
+    [ $linked = "$2" ] || { echo "install: $1 is $linked" && false; }
+    printed=$("$1")
+    [ "$printed" = "kernweave $VERSION: 3 5 7" ] || { echo "install: $1 said: $printed" && false; }
+}
+
+# link PACKAGE COMPILER SOURCE PRIVATE: the last package gives a static link's further libraries,
+# as MPI's own static ones need not be installed.
+link() {
+    pkg-config --exact-version "$VERSION" $1
+    $2 "user/$3" $(pkg-config --cflags --libs $1) -Wl,-rpath,"$prefix/lib" -o shared
+    run ./shared shared
+    $2 "user/$3" $(pkg-config --cflags --libs $1 | sed 's/-l\(kernweave[-a-z]*\)/-l:lib\1.a/g') \
+        $(pkg-config --libs --static $4 | sed 's/-lkernweave[-a-z]*//g') -o static
+    run ./static static
 }
 
 use_pkg_config() {
     export PKG_CONFIG_PATH="$prefix/lib/pkgconfig"
-    pkg-config --exact-version "$VERSION" kernweave
-    static=$(pkg-config --cflags --libs --static kernweave | sed 's/-lkernweave/-l:libkernweave.a/')
-    for compile in "$CC user/user.c" "$CXX user/user.cpp"; do
-        $compile $(pkg-config --cflags --libs kernweave) -o shared
-        run ./shared 1
-        $compile $static -o static
-        run ./static 0
-    done
+    link kernweave "$CC" user.c kernweave
+    link kernweave "$CXX" user.cpp kernweave
+    link kernweave-io "$CC" io.c kernweave-io
+    link kernweave-mpi "$CC" mpi.c kernweave
+    link kernweave-mpi-io "$CC" mpi-io.c kernweave-io
+    link kernweave-fortran gfortran fortran.f90 kernweave-fortran
 }
 
 use_cmake() {
     cmake -S user -B "$source-cmake" -DCMAKE_PREFIX_PATH="$prefix" > cmake.log
     cmake --build "$source-cmake" >> cmake.log
-    run "$source-cmake/shared" 1
-    run "$source-cmake/static" 0
+    run "$source-cmake/static" static
+    for program in shared io mpi mpi-io fortran; do
+        run "$source-cmake/$program" shared
+    done
 }
 
 # The tree is staged, as a packager would do it, and then moved into place.
@@ -49,6 +64,10 @@ try_source() {
 cd "$scratch"
 tar -xf "$build/kernweave-$VERSION.tar.gz"
 try_source "kernweave-$VERSION"
+
+# Without the optional libraries, none of their files is installed.
+in_source install PREFIX="$prefix" HDF5= MPI= FC=
+[ -z "$(find "$prefix" -name '*io.*' -o -name '*mpi*' -o -name '*fortran*')" ]
 
 if [ -e "$root/.git" ]; then
     git -c advice.detachedHead=false clone --quiet "$root" clone
