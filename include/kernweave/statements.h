@@ -42,11 +42,11 @@ KW_API kw_status kw_kernel_continue(kw_kernel *kernel);
 KW_API kw_status kw_kernel_return(kw_kernel *kernel);
 
 typedef enum kw_atomic_op {
-    KW_ATOMIC_ADD,
-    KW_ATOMIC_SUB,
-    KW_ATOMIC_EXCHANGE,
-    KW_ATOMIC_MIN,
-    KW_ATOMIC_MAX
+    KW_ATOMIC_ADD = 0,
+    KW_ATOMIC_SUB = 1,
+    KW_ATOMIC_EXCHANGE = 2,
+    KW_ATOMIC_MIN = 3,
+    KW_ATOMIC_MAX = 4
 } kw_atomic_op;
 
 /* Updates a 32- or 64-bit cell of an array or local array atomically, and returns a local with its

@@ -51,6 +51,9 @@ passes taylor_green --n 32 --depth 3 --output vortex
 wrote vortex $((4 * 3 * 32 * 32 * 3))
 passes sod --n 401 --output sod
 wrote sod $((8 * 3 * 401))
+passes euler --n 101 --time 0.4 --output euler
+says 'change in energy'
+wrote euler $((4 * 4 * 101 * 101))
 passes poisson --n 63 --output poisson
 wrote poisson $((8 * 63 * 63))
 passes particles --particles 20011 --steps 10 --n 33 --output particles
@@ -60,8 +63,9 @@ wrote particles $((8 * 33 * 33))
 fails FAILED cavity --re 400 --n 32 --output cavity
 fails 'needs a larger --n' cavity --re 100000 --n 16 --output cavity
 fails FAILED sod --n 20 --output sod
+fails FAILED euler --n 32 --time 0.01 --output euler
 
-for example in heat devices plan cavity taylor_green sod poisson particles; do
+for example in heat devices plan cavity taylor_green sod euler poisson particles; do
     passes $example --help
     says "^Usage: $example"
     fails 'try --help' $example --no-such-option
