@@ -57,6 +57,8 @@ static const mistake slips[] = {
     {"v = u@[i + m/2]", "int(a)/b"},
     {"v = n @>> m/2", "int(a)/b"},
     {"v = @(int)(m/2*2)", "int(a)/b"},
+    {"float t@[m/2*2]", "int(a)/b"},
+    {"v = sum(a = 0 to @m/2*2: u)", "int(a)/b"},
     {"int @h = m/2*2", "int(a)/b"},
     {"y @= 2*(u > 0 ? m/2 : 1)", "int(a)/b"},
     {"for (int q = 0; q @< m/2; q++) v += q", "int(a)/b"},

@@ -73,13 +73,20 @@ void kw_function_free(kw_function *function)
     kwi_symbol_give_up(&function->symbol);
 }
 
+/* As in C, an argument truncates and wraps, but a bare integer must fit the promoted type. */
+static kw_expr passed_as(kw_type type, kw_expr argument)
+{
+    const bool truncates = kwg_is_float(kwi_expr_type(argument)) && !kwg_is_float(type);
+    return kwi_cast(type, truncates ? argument : kwi_meet(kwg_promote(type), argument));
+}
+
 static kw_expr call_with(kwi_pool *pool, const kw_expr *entries, const void *data)
 {
     const kw_function *function = data;
     kw_expr arguments[KWI_MAX_ARGUMENTS + 4];
     int count = 0;
     for (; count < function->count; count++)
-        arguments[count] = kwi_meet(function->parameters[count], entries[count]);
+        arguments[count] = passed_as(function->parameters[count], entries[count]);
     for (int axis = 0; axis < 3; axis++)
         if (function->axes >> axis & 1)
             arguments[count++] = kwi_coordinate(

@@ -3,6 +3,7 @@
 #include "formula/parser.h"
 
 #include "expr/algebra.h"
+#include "expr/origin.h"
 
 #include <math.h>
 
@@ -35,6 +36,8 @@ static int64_t parse_bound(kwi_parser *p)
     const char *at = p->token.start;
     const kw_expr bound = kwi_parse_expression(p);
     double value = 0;
+    if (!p->skims && kwi_differs_from_c(kwi_origin_of(bound)))
+        kwi_built(p, at, kwi_ambiguous_quotient());
     if (!p->skims && (!kwi_literal_value(bound, &value) || value != floor(value)))
         KWI_REJECT(p, at,
                    "a counter's bound must be a constant whole number; for one that is known only "

@@ -2,6 +2,7 @@
 #include "formula/parser.h"
 
 #include "expr/algebra.h"
+#include "expr/origin.h"
 #include "expr/subscript.h"
 
 #include <math.h>
@@ -29,6 +30,8 @@ kwi_items kwi_parse_items(kwi_parser *p, const char *closing)
 int64_t kwi_whole_literal(kwi_parser *p, const char *at, kw_expr e, const char *what)
 {
     double value;
+    if (kwi_differs_from_c(kwi_origin_of(e)))
+        kwi_built(p, at, kwi_ambiguous_quotient());
     if (!kwi_literal_value(e, &value) || value != floor(value))
         KWI_REJECT(p, at, "%s must be a constant whole number", what);
     if (value < 0 || value > INT32_MAX)
