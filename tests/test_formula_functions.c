@@ -94,6 +94,8 @@ START_TEST(an_expansion_past_the_limits_is_refused)
     ASSERT_FAILS(parse_chain("float f0(float a) { return a; }",
                              "float f#(float a) { return f$(f$(a)); }", 60),
                  KW_ERROR_LIMIT, "expand past");
+    ASSERT_FAILS(parse_chain("let f0(a) = a*a[i+1,j];", "let f#(a) = f$(f$(a));", 60),
+                 KW_ERROR_LIMIT, "expand past");
     ASSERT_FAILS(kw_kernel_formula(kw_kernel_new(ctx, "sum"), "v = sum(a = 0 to 2000000000: 1)"),
                  KW_ERROR_LIMIT, "expand past");
 }
@@ -231,6 +233,26 @@ START_TEST(a_kernel_becomes_a_function_that_outlives_it)
 }
 END_TEST
 
+START_TEST(a_step_formula_defines_functions_once)
+{
+    kw_array *u = ramp("u", KW_F64, kw_halo(kw_1d(19), 2));
+    kw_array *v = blank("v", KW_F64, kw_1d(19));
+    kw_scalar *s = scalar_of("s", KW_F64, 0);
+    kw_sequence *run = kw_sequence_new(ctx, "steps");
+    ASSERT_OK(kw_sequence_formula(run,
+                                  "const int w[] = {1, 3}; let ddx(f) = f[i+1] - f;"
+                                  "double up(double a) { while (a < 8) a += w[a > 3]; return a; }"
+                                  "double behind() { return u[i-1]; }"));
+    ASSERT_OK(kw_sequence_formula(run, "field p = up(u); u = behind(); v = ddx(p)[i-1];"
+                                       "s = up(s)"));
+    ASSERT_OK(kw_sequence_run(run, 1));
+#define UP(a) ((a) >= 8 ? (a) : (a) == 5 ? 8 : (a) == 6 ? 9 : 10)
+    ASSERT_EACH(v, UP(i) - UP(i - 1));
+    ASSERT_EACH(u, i - 1);
+    ASSERT_VALUE(s, 10);
+}
+END_TEST
+
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("formula functions");
@@ -242,5 +264,6 @@ Suite *kw_test_suite(void)
     tcase_add_test(values, a_function_in_the_form_of_c_has_locals_branches_and_loops);
     tcase_add_test(values, counters_are_constants);
     tcase_add_test(values, a_kernel_becomes_a_function_that_outlives_it);
+    tcase_add_test(values, a_step_formula_defines_functions_once);
     return suite;
 }

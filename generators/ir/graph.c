@@ -63,6 +63,7 @@ static uint8_t traits_of(const kwg_graph *graph, const kwg_node *node)
 
 kwg_id kwg_graph_add(kwg_graph *graph, kwg_node node)
 {
+    graph->requests++;
     if (!make_room(graph))
         return 0;
     for (kwg_id id = *bucket_of(graph, &node); id; id = graph->nodes.at[id].next)

@@ -42,6 +42,7 @@ typedef struct kwg_graph {
     kwg_id *buckets;
     int bucket_count;
     uint32_t era;
+    int64_t requests; /* for nodes, found or new: a measure of work */
 } kwg_graph;
 
 /* Finds or adds a node, and gives it its operands' traits. 0 if there is no memory. */

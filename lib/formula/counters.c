@@ -109,7 +109,7 @@ bool kwi_parse_counted(kwi_parser *p, kwi_token name, kw_expr *value)
     counting c = {fold, name.start, p->names.count, 0, kw_int(fold->of_nothing)};
     const int first_value = p->values.count;
     kwi_take(p);
-    p->expansions++;
+    kwi_begin_expansion(p);
     count(p, &c);
     p->expansions--;
     kwi_expect(p, ")");

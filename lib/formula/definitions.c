@@ -149,7 +149,7 @@ static kw_expr expand(kwi_parser *p, const kw_function *function, kwi_token name
     const kwi_frame *caller = p->frame;
     const kwi_frame frame = {function, p->names.count, caller ? caller->call : name.start};
     const char *text = function->symbol.source;
-    p->expansions++;
+    kwi_begin_expansion(p);
     p->frame = &frame;
     p->token = (kwi_token){.line = 1, .start = text, .end = text};
     p->brackets += 2; /* the text starts inside one, and ends outside: calls nest as brackets do */

@@ -32,7 +32,7 @@ kw_expr kwi_built(kwi_parser *p, const char *at, kw_expr e)
     if (kwi_is_poison(e))
         reject_last_error(p, at, kw_expr_status(e));
     if (p->expansions)
-        kwi_spend(p, at, kwi_size_of(e) - 1);
+        kwi_spend(p, at, 0);
     return e;
 }
 

@@ -2,6 +2,8 @@
  * look ahead and go back. */
 #include "formula/parser.h"
 
+#include "context/context.h"
+
 #include <string.h>
 
 /* Longest first. */
@@ -140,12 +142,22 @@ void kwi_go_to(kwi_parser *p, kwi_place to)
     p->brackets = to.brackets;
 }
 
+void kwi_begin_expansion(kwi_parser *p)
+{
+    if (!p->expansions++)
+        p->requests = p->context->pool.graph.requests;
+}
+
+/* One token can shift a large expression, so the builders' work counts too. */
 void kwi_spend(kwi_parser *p, const char *at, int64_t expansion)
 {
-    p->expanded += expansion;
+    const int64_t requests = p->context->pool.graph.requests;
+    p->expanded += expansion + (p->expansions ? requests - p->requests : 0);
+    p->requests = requests;
     if (p->expanded > KWI_MAX_EXPANSION)
         KWI_REJECT_AS(p, KW_ERROR_LIMIT, at,
-                      "the formula's calls and counters expand past the limit of %d tokens; name "
+                      "the formula's calls and counters expand past the limit of %d tokens and "
+                      "operations; name "
                       "repeated parts with let, or write a loop",
                       KWI_MAX_EXPANSION);
 }

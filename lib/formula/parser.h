@@ -8,7 +8,7 @@
 enum {
     KWI_MAX_FORMULA = 16 << 20,  /* bytes */
     KWI_MAX_BRACKETS = 256,      /* open at once; the only thing that the stack grows with */
-    KWI_MAX_EXPANSION = 1 << 20, /* tokens and operations that calls and counters repeat */
+    KWI_MAX_EXPANSION = 1 << 21, /* tokens and operations that calls and counters repeat */
     KWI_MAX_WORD = 255           /* characters of a name or number */
 };
 
@@ -102,6 +102,7 @@ typedef struct kwi_parser {
     KWG_LIST(kwi_capture) captured;
     int expansions;   /* open calls and counters */
     int64_t expanded; /* towards KWI_MAX_EXPANSION */
+    int64_t requests; /* those of the context's graph that have been counted */
 
     KWG_LIST(kwi_drawing) draws;
     KWG_LIST(kwi_choice) choices;
@@ -126,6 +127,7 @@ const char *kwi_token_word(kwi_token token, kwi_word *word);
 bool kwi_same_word(kwi_token a, kwi_token b);
 kwi_place kwi_here(const kwi_parser *p);
 void kwi_go_to(kwi_parser *p, kwi_place to);
+void kwi_begin_expansion(kwi_parser *p);
 void kwi_spend(kwi_parser *p, const char *at, int64_t expansion);
 kwi_token kwi_take(kwi_parser *p);
 bool kwi_take_if(kwi_parser *p, const char *text);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A copied statement takes about as much time and memory as this many operations. */
-enum { STATEMENT_SIZE = 16 };
+enum { STATEMENT_SIZE = 32 };
 
 typedef struct defined {
     kw_function function;
