@@ -233,6 +233,20 @@ START_TEST(a_kernel_becomes_a_function_that_outlives_it)
 }
 END_TEST
 
+START_TEST(rebinding_reaches_the_names_in_functions)
+{
+    kw_array *v = blank("v", KW_F64, kw_1d(5));
+    kw_kernel *kernel = kw_kernel_new(ctx, "rebound");
+    kw_kernel_bind(kernel, "a", filled(NULL, KW_F64, kw_1d(5), 1));
+    kw_kernel_formula(kernel, "let f() = a; double g() { return 10*a; } v = f() + g()");
+    ASSERT_OK(run_kernel(kernel));
+    ASSERT_EACH(v, 11);
+    kw_kernel_bind(kernel, "a", ramp(NULL, KW_F64, kw_1d(5)));
+    ASSERT_OK(run_kernel(kernel));
+    ASSERT_EACH(v, 11 * i);
+}
+END_TEST
+
 START_TEST(a_step_formula_defines_functions_once)
 {
     kw_array *u = ramp("u", KW_F64, kw_halo(kw_1d(19), 2));
@@ -264,6 +278,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(values, a_function_in_the_form_of_c_has_locals_branches_and_loops);
     tcase_add_test(values, counters_are_constants);
     tcase_add_test(values, a_kernel_becomes_a_function_that_outlives_it);
+    tcase_add_test(values, rebinding_reaches_the_names_in_functions);
     tcase_add_test(values, a_step_formula_defines_functions_once);
     return suite;
 }

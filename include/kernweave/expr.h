@@ -62,8 +62,8 @@ KW_API kw_expr kw_maximum(kw_expr e);
 
 /* Makes the function `name`, which `source` defines in OpenCL C, callable from builders and
  * formulas. It takes `count` scalar parameters, at most 16, and its result must depend on them
- * alone: it is called once for each point that reaches it. NULL on failure;
- * mistakes in the source are reported when a kernel that calls it is set up. */
+ * alone: it is called once for each point that reaches it. NULL on failure; mistakes in the
+ * source are reported when a kernel that calls it is set up. */
 KW_API kw_function *kw_function_new(kw_context *context, const char *name, kw_type result,
                                     const kw_type *parameters, int count, const char *source);
 

@@ -96,7 +96,7 @@ static kw_expr read_text(kwi_parser *p, const kw_expr *arguments, int *count)
                        "after let, a function takes expressions of any type; drop the type, or "
                        "write double f(double a) { return ...; }");
         *KWG_PUSH(&p->arena, p->names) =
-            (kwi_parameter){name, p->skims ? kw_int(1) : arguments[*count], false};
+            (kwi_parameter){name, arguments ? arguments[*count] : kw_int(1), false};
         ++*count;
     }
     kwi_expect(p, ")");

@@ -233,7 +233,7 @@ static kwg_id inline_call(inliner *in, kwg_node call)
 {
     const kw_function *function = (const kw_function *)kwi_symbol_of(in->pool, &call);
     if (!function)
-        check(in, kwi_kernel_fail(in->kernel, kwi_last_status()));
+        kwg_refuse(&in->escape, kwi_kernel_fail(in->kernel, kwi_last_status()), "%s", "");
     const kwi_body *body = function->body;
     copy c = {in, function, body, .locals = KWG_NEW(&in->arena, kw_expr, body->symbol_count + 1),
               .walk = {&body->graph, {.arena = &in->arena}, NULL, copy_node, .data = &c}};
