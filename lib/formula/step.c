@@ -5,6 +5,8 @@
 #include "run/sequence.h"
 #include "step/record.h"
 
+#include <string.h>
+
 /* The kernel of the statement before is the sequence's by now. */
 static void begin_kernel(kwi_step_parser *s, const kwi_ranges *ranges)
 {
@@ -119,6 +121,19 @@ static void parse_actions(kwi_step_parser *s, const kwi_ranges *ranges)
     } while (!kwi_at_decimal_comma(p) && kwi_take_if(p, ","));
 }
 
+/* No other statement starts with two names, so this takes nothing from arrays of these names. */
+static void check_parentheses(kwi_parser *p)
+{
+    static const char *const forms[] = {"over (i = 1 to 62)", "until (t >= end)", "swap(u, v)",
+                                        "halo(u, periodic)"};
+    const size_t length = (size_t)(p->token.end - p->token.start);
+    for (size_t n = 0; n < KWG_COUNT(forms); n++)
+        if (length == strcspn(forms[n], " (") && !strncmp(forms[n], p->token.start, length) &&
+            kwi_token_after(p, p->token).kind == KWI_TOKEN_NAME)
+            KWI_REJECT(p, kwi_token_after(p, p->token).start, "parentheses are missing, as in %s",
+                       forms[n]);
+}
+
 static void parse_step(kwi_step_parser *s)
 {
     kwi_parser *p = &s->parser;
@@ -129,6 +144,7 @@ static void parse_step(kwi_step_parser *s)
     const kwi_ranges ranges = kwi_parse_ranges(p);
     kwi_apply_ranges(p, &ranges);
     const kwi_token first = p->statement = p->token;
+    check_parentheses(p);
     kwi_token name;
     const bool declares = at_declaration(p, &name);
     if (ranges.at &&

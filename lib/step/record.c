@@ -231,12 +231,20 @@ typedef struct search {
     kwg_id root;
     kwg_arena scratch;
     bool reads_arrays, reads_scalars;
+    bool varies; /* from point to point, outside its reductions */
 } search;
+
+static int outside_reductions(const kwg_node *node)
+{
+    return node->op == KWG_REDUCTION ? 0 : KWG_NODE_OPERANDS;
+}
 
 static int64_t note_input(kwg_walk *walk, kwg_id id)
 {
     search *job = walk->data;
     const kwg_op op = walk->graph->nodes.at[id].op;
+    const unsigned traits = walk->graph->nodes.at[id].traits;
+    job->varies |= traits & KWG_HAS_COORDINATE && !(traits & KWG_HAS_REDUCTION);
     job->reads_arrays |= op == KWG_LOAD;
     job->reads_scalars |= op == KWG_SYMBOL || op == KWG_CALL || op == KWG_REDUCTION;
     return 0;
@@ -245,7 +253,8 @@ static int64_t note_input(kwg_walk *walk, kwg_id id)
 static void find_inputs(void *data)
 {
     search *job = data;
-    kwg_walk walk = {&job->pool->graph, {.arena = &job->scratch}, .visit = note_input, .data = job};
+    kwg_walk walk = {
+        &job->pool->graph, {.arena = &job->scratch}, outside_reductions, note_input, .data = job};
     kwg_walk_from(&walk, job->root);
 }
 
@@ -307,22 +316,20 @@ kw_expr kwi_steps_field(kw_sequence *sequence, kw_kernel *kernel, const char *na
     kwi_site site = {.pool = kwi_kernel_pool(kernel)};
     if (!kwi_accept(&site, &value, 1))
         return site.poison;
-    const unsigned traits = kwi_node_of(value).traits;
-    if (variable && !(traits & KWG_HAS_COORDINATE && !(traits & KWG_HAS_REDUCTION)))
-        return into_scalars(sequence, kernel, name, value, false);
-    if (kwi_is_literal(value))
-        return value;
-
     kwg_escape escape;
     search inputs = {site.pool, kwi_id_of(site.pool, value), .scratch.escape = &escape};
     const kw_status status = kwg_attempt(&escape, find_inputs, &inputs);
     kwg_arena_free(&inputs.scratch);
     if (status)
         return kwi_out_of_memory(), kwi_poison();
+    if (inputs.varies && kwi_node_of(value).traits & KWG_HAS_REDUCTION)
+        return KWI_POISON(KW_ERROR_EXPRESSION,
+                          "a reduction is known only after all points; name it in a statement of "
+                          "its own first, as in let m = maximum(u);");
+    if (!inputs.varies && (variable || inputs.reads_arrays || inputs.reads_scalars))
+        return into_scalars(sequence, kernel, name, value, !variable);
     if (!inputs.reads_arrays && !inputs.reads_scalars)
         return value; /* which never changes */
-    if (traits & KWG_HAS_REDUCTION || !(traits & KWG_HAS_COORDINATE))
-        return into_scalars(sequence, kernel, name, value, true);
     const kw_expr field = into_temporaries(sequence, kernel, name, value);
     /* No array gives it a rank, so like its value, and unlike an array, x takes x[i+1,j]. */
     return inputs.reads_arrays || kwi_is_poison(field)
