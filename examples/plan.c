@@ -151,12 +151,13 @@ static size_t unseen_length(const char *text)
 /* A copy with spaces for those, and with the same lines. */
 static char *without_comments(const char *text)
 {
-    char *bare = strcpy(allocate(strlen(text) + 1, 1), text);
+    char *bare = memcpy(allocate(strlen(text) + 1, 1), text, strlen(text) + 1);
     bool in_string = false;
     for (char *at = bare; *at;) {
         const size_t unseen = in_string ? 0 : unseen_length(at);
         for (const char *end = at + unseen; at < end; at++)
-            *at = strchr("\r\n", *at) ? *at : ' ';
+            if (!strchr("\r\n", *at))
+                *at = ' ';
         if (unseen)
             continue;
         in_string = !strchr("\r\n", *at) && in_string != (*at == '"');
@@ -176,7 +177,8 @@ static void take_declarations(reader *in, char *text)
         bare[end] = '\0';
         if (bare[at + strspn(bare + at, " \t")] == '@') {
             for (size_t n = at; n < end; n++)
-                text[n] = bare[n] == ' ' ? text[n] : ' ';
+                if (bare[n] != ' ')
+                    text[n] = ' ';
             declare(in, bare + at);
         }
         at = end + (strncmp(text + end, "\r\n", 2) == 0 ? 2 : text[end] != '\0');

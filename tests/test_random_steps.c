@@ -65,7 +65,7 @@ static uint32_t evaluate(const value *v, const int at[3])
     return total;
 }
 
-#define EACH_POINT(at, s)                                                                          \
+#define EACH_POINT(s)                                                                              \
     for (at[2] = (s)->first[2]; at[2] <= (s)->last[2]; at[2] += (s)->step[2])                      \
         for (at[1] = (s)->first[1]; at[1] <= (s)->last[1]; at[1] += (s)->step[1])                  \
             for (at[0] = (s)->first[0]; at[0] <= (s)->last[0]; at[0] += (s)->step[0])
@@ -74,12 +74,12 @@ static void model_assignment(const statement *s)
 {
     static uint32_t results[2][MOST_CELLS];
     int at[3];
-    EACH_POINT(at, s)
+    EACH_POINT(s)
     {
         results[0][place(at)] = evaluate(&s->value, at);
         results[1][place(at)] = evaluate(&s->second, at);
     }
-    EACH_POINT(at, s)
+    EACH_POINT(s)
     {
         if (s->verb != BLOCK || results[0][place(at)] & 2)
             *cell_of(s->target, at) = results[0][place(at)];
@@ -91,7 +91,7 @@ static void model_assignment(const statement *s)
 static void model_periodic(const statement *s)
 {
     int at[3], inside[3];
-    EACH_POINT(at, s)
+    EACH_POINT(s)
     {
         for (int axis = 0; axis < 3; axis++)
             inside[axis] = (at[axis] + m.extent[axis]) % m.extent[axis];
@@ -123,7 +123,7 @@ static bool model_statement(const statement *s)
     case PERIODIC:
         return model_periodic(s), true;
     case RECORD:
-        EACH_POINT(at, s)
+        EACH_POINT(s)
         largest = evaluate(&s->value, at) > largest ? evaluate(&s->value, at) : largest;
         m.records[m.counter % RECORDS] += largest;
         return true;
@@ -146,24 +146,30 @@ static void say(char *text, const char *format, ...)
     va_end(arguments);
 }
 
+static int pick_source(int room, int favourite, bool avoids_favourite)
+{
+    for (;;) {
+        const int source = ref_chance(&m.dice, 30)   ? favourite
+                           : ref_chance(&m.dice, 50) ? m.sources - 1
+                                                     : ref_below(&m.dice, m.sources);
+        if (m.used[source] <= room && !(avoids_favourite && (source == favourite || source == V)))
+            return source;
+    }
+}
+
 /* Reads at most `room` cells past the interior, and gives how many it does. */
 static int make_value(value *v, char *text, int room, int favourite, bool avoids_favourite)
 {
     int used = 0;
     v->count = ref_between(&m.dice, 1, MOST_TERMS);
     for (term *t = v->terms; t < v->terms + v->count; t++) {
-        do
-            t->source = ref_chance(&m.dice, 30)   ? favourite
-                        : ref_chance(&m.dice, 50) ? m.sources - 1
-                                                  : ref_below(&m.dice, m.sources);
-        while (m.used[t->source] > room ||
-               (avoids_favourite && (t->source == favourite || t->source == V)));
+        t->source = pick_source(room, favourite, avoids_favourite);
         t->factor = (uint32_t)ref_between(&m.dice, 1, 9);
         say(text, t == v->terms ? "%u*" : " + %u*", t->factor);
-        say(text, t->source < ARRAYS ? "(%s)" : "%s",
-            t->source < ARRAYS ? array_names[t->source] : "f");
-        if (t->source >= ARRAYS)
-            say(text, "%d", t->source);
+        if (t->source < ARRAYS)
+            say(text, "(%s)", array_names[t->source]);
+        else
+            say(text, "f%d", t->source);
         const int reach = m.used[t->source] < room && ref_chance(&m.dice, 70);
         for (int axis = 0; axis < m.rank; axis++) {
             t->shift[axis] = ref_between(&m.dice, -reach, reach);
@@ -284,7 +290,7 @@ static void transfer(kw_array *array, int source, bool writes, const char *progr
         ASSERT_OK(kw_array_write_box(array, begin, end, cells, bytes));
 }
 
-static void check_random_step(int seed)
+static kw_shape make_grid(int seed)
 {
     memset(&m, 0, sizeof m);
     m.dice.state = (uint64_t)seed;
@@ -300,10 +306,33 @@ static void check_random_step(int seed)
     }
     m.sources = ARRAYS;
     m.used[V] = 1;
-    const kw_shape shape = kw_halo(m.rank == 1   ? kw_1d(m.extent[0])
-                                   : m.rank == 2 ? kw_2d(m.extent[0], m.extent[1])
-                                                 : kw_3d(m.extent[0], m.extent[1], m.extent[2]),
-                                   HALO);
+    return kw_halo(m.rank == 1   ? kw_1d(m.extent[0])
+                   : m.rank == 2 ? kw_2d(m.extent[0], m.extent[1])
+                                 : kw_3d(m.extent[0], m.extent[1], m.extent[2]),
+                   HALO);
+}
+
+/* Also lists the statements in `program`, for messages. */
+static kw_sequence *make_step(FILE *program)
+{
+    kw_sequence *run = kw_sequence_new(ctx, "random");
+    for (int n = 0; n < STATEMENTS; n++) {
+        make_statement(&m.statements[n], m.text[n]);
+        const bool calls = m.statements[n].verb == CALL;
+        fprintf(program, "%s;\n", calls ? "// host call" : m.text[n]);
+        if (calls)
+            kw_sequence_call(run, look_at_wrap, NULL);
+        else
+            kw_sequence_formula(run, m.text[n]);
+        if (ref_chance(&m.dice, 15))
+            kw_sequence_explain(run); /* so that later statements change an arrangement */
+    }
+    return run;
+}
+
+static void check_random_step(int seed)
+{
+    const kw_shape shape = make_grid(seed);
     kw_array *arrays[] = {kw_array_new(ctx, "a", KW_U32, shape),
                           kw_array_new(ctx, "b", KW_U32, shape),
                           kw_array_wrap(ctx, "w", KW_U32, shape, m.wrapped),
@@ -315,19 +344,10 @@ static void check_random_step(int seed)
         transfer(arrays[source], source, true, NULL);
 
     static char program[sizeof m.text + 100];
-    snprintf(program, sizeof program, "// seed %d, %d x %d x %d\n", seed, m.extent[0], m.extent[1],
-             m.extent[2]);
-    kw_sequence *run = kw_sequence_new(ctx, "random");
-    for (int n = 0; n < STATEMENTS; n++) {
-        make_statement(&m.statements[n], m.text[n]);
-        strcat(strcat(program, m.statements[n].verb == CALL ? "// host call" : m.text[n]), ";\n");
-        if (m.statements[n].verb == CALL)
-            kw_sequence_call(run, look_at_wrap, NULL);
-        else
-            kw_sequence_formula(run, m.text[n]);
-        if (ref_chance(&m.dice, 15))
-            kw_sequence_explain(run); /* so that later statements change an arrangement */
-    }
+    FILE *listing = fmemopen(program, sizeof program, "w");
+    fprintf(listing, "// seed %d, %d x %d x %d\n", seed, m.extent[0], m.extent[1], m.extent[2]);
+    kw_sequence *run = make_step(listing);
+    fclose(listing);
     for (int round = 0; round < 2; round++) {
         const int times = ref_between(&m.dice, 1, 5);
         ck_assert_msg(!kw_sequence_run(run, times), "%.900s\n%s", kw_error(), program);

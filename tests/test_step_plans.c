@@ -270,7 +270,7 @@ START_TEST(too_many_statements_are_refused)
     enum { STATEMENTS = 100000 };
     static char text[4 * STATEMENTS + 1];
     for (size_t n = 0; n < STATEMENTS; n++)
-        memcpy(text + 4 * n, "n++;", 4);
+        memcpy(text + 4 * n, "n++;", 5);
     ASSERT_FAILS(kw_sequence_formula(kw_sequence_new(ctx, NULL), text), KW_ERROR_LIMIT,
                  "column 65538: a sequence has at most 16384 steps");
 }

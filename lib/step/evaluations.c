@@ -111,7 +111,7 @@ static kw_sequence *sequence_for(kw_context *context, const char *text, kwi_step
         latest_use = evaluation->last_use > latest_use ? evaluation->last_use : latest_use;
         if (!oldest || evaluation->last_use < evaluation_of(oldest)->last_use)
             oldest = sequence;
-        if (text && !strcmp(evaluation->text, text))
+        if (!strcmp(evaluation->text, text))
             found = sequence;
     }
     if (!found || evaluation_of(found)->meaning != meaning_of(context, evaluation_of(found))) {
@@ -137,6 +137,8 @@ static bool has_only_kernels(const kwi_executable *executable)
 
 kw_status kwi_steps_evaluate(kw_context *context, const char *text, kwi_step_reader *read)
 {
+    if (!text)
+        return kwi_fail(KW_ERROR_ARGUMENT, "the formula is NULL");
     kw_sequence *sequence = kwi_context_enter(context) ? NULL : sequence_for(context, text, read);
     if (!sequence)
         return kwi_last_status();

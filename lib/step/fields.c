@@ -81,41 +81,45 @@ void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *poi
     }
 }
 
+/* Narrows the field to what one read allows, and notes the extents that it suggests. */
+static void measure_read(const kwi_survey *survey, kwi_finding *field, const kwi_access *access,
+                         kwg_interval extents[3])
+{
+    const kwi_finding *input = access->field >= 0 ? &survey->findings[access->field] : NULL;
+    const kw_shape *shape = input ? &input->shape : &access->array->symbol.shape;
+    const unsigned measured = input ? input->measured : ~0U, sized = input ? input->sized : ~0U;
+    const kwi_cells cells = cells_of(survey, access);
+    for (int axis = 0; axis < 3; axis++) {
+        const kwg_affine *index = &access->index[axis];
+        const int along = moves_along(index);
+        if (along < 0)
+            continue;
+        if (!access->conditional || !index->offset)
+            narrow(&field->possible, along, index, cells.begin[axis], cells.end[axis] - 1);
+        if (!(measured >> axis & 1))
+            continue;
+        const int64_t extent = kwg_divide_up(shape->extent[axis], llabs(index->coefficient[along]));
+        extents[along].low = kwg_min(extents[along].low, extent);
+        extents[along].high = sized >> axis & 1 ? kwg_max(extents[along].high, extent) : UNBOUNDED;
+    }
+}
+
 void kwi_field_measure(kwi_survey *survey, int statement)
 {
     kwi_finding *field = &survey->findings[statement];
-    int64_t least[3] = {UNBOUNDED, UNBOUNDED, UNBOUNDED}, most[3] = {0};
+    kwg_interval extents[3] = {{UNBOUNDED, 0}, {UNBOUNDED, 0}, {UNBOUNDED, 0}};
     field->shape = kw_halo(survey->state->statements.at[statement].field->symbol.shape, 0);
     field->rank = field->shape.rank;
     field->possible =
         (kwi_cells){{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}, {UNBOUNDED, UNBOUNDED, UNBOUNDED}};
-    for (int n = 0; n < field->accesses.count; n++) {
-        const kwi_access *access = &field->accesses.at[n];
-        const kwi_finding *input = access->field >= 0 ? &survey->findings[access->field] : NULL;
-        const kw_shape *shape = input ? &input->shape : &access->array->symbol.shape;
-        const kwi_cells cells = cells_of(survey, access);
-        for (int axis = 0; axis < shape->rank; axis++) {
-            const kwg_affine *index = &access->index[axis];
-            const int along = moves_along(index);
-            if (along < 0)
-                continue;
-            if (!access->conditional || !index->offset)
-                narrow(&field->possible, along, index, cells.begin[axis], cells.end[axis] - 1);
-            if (input && !(input->measured >> axis & 1))
-                continue;
-            const int64_t factor = llabs(index->coefficient[along]);
-            const int64_t extent = kwg_divide_up(shape->extent[axis], factor);
-            least[along] = kwg_min(least[along], extent);
-            most[along] =
-                input && !(input->sized >> axis & 1) ? UNBOUNDED : kwg_max(most[along], extent);
-        }
-    }
+    for (int n = 0; n < field->accesses.count; n++)
+        measure_read(survey, field, &field->accesses.at[n], extents);
     /* Of staggered arrays, it has the smaller's extent: a divergence lies in the cells. */
-    for (int axis = 0; axis < field->rank; axis++) {
-        const bool measured = least[axis] != UNBOUNDED;
-        field->shape.extent[axis] = measured ? least[axis] : 0;
+    for (int axis = 0; axis < 3 && axis < field->rank; axis++) {
+        const bool measured = extents[axis].low != UNBOUNDED;
+        field->shape.extent[axis] = measured ? extents[axis].low : 0;
         field->measured |= measured ? 1U << axis : 0;
-        field->sized |= measured && most[axis] <= least[axis] + 1 ? 1U << axis : 0;
+        field->sized |= measured && extents[axis].high <= extents[axis].low + 1 ? 1U << axis : 0;
     }
     const kw_shape points = kw_components(field->shape, 1);
     kwi_check_bare_reads(survey, statement, &points, field->measured);

@@ -258,6 +258,29 @@ static void find_inputs(void *data)
     kwg_walk_from(&walk, job->root);
 }
 
+/* Records the assignment of values of one type to a new temporary, and returns that. The first
+ * takes the statement's own kernel. */
+static kw_expr into_temporary(kw_sequence *sequence, kw_kernel *kernel, const char *name,
+                              kw_shape shape, const kw_expr *values)
+{
+    kw_context *context = kernel->context;
+    kw_array *field =
+        kwi_hidden_array(kw_array_temporary(context, NULL, kwi_expr_type(values[0]), shape), name);
+    if (!keep_hidden(sequence, (kwi_symbol *)field))
+        return kwi_poison();
+    kw_kernel *own = kernel->ir.statement_count ? kw_kernel_new(context, NULL) : kernel;
+    if (!own)
+        return kwi_poison();
+    own->draft.label = kernel->draft.label;
+    const bool failed =
+        kw_kernel_add(own, kw_assign(field, kw_vector(context, values, shape.components))) ||
+        record(sequence, (kwi_statement){KWI_FIELD, own, .field = field});
+    if (own != kernel)
+        kw_kernel_free(own);
+    field->symbol.read_only = true;
+    return failed ? kwi_poison() : kw_of_array(field);
+}
+
 /* Entries of one type share an array, as its components. Literals need no room. */
 static kw_expr into_temporaries(kw_sequence *sequence, kw_kernel *kernel, const char *name,
                                 kw_expr value)
@@ -270,35 +293,21 @@ static kw_expr into_temporaries(kw_sequence *sequence, kw_kernel *kernel, const 
     for (int first = 0; first < count; first++) {
         if (done[first] || kwi_is_literal(entries[first]))
             continue;
-        const kw_type type = kwi_expr_type(entries[first]);
-        int places[KWI_MAX_ENTRIES], components = 0;
-        for (int n = first; n < count; n++)
-            if (!kwi_is_literal(entries[n]) && kwi_expr_type(entries[n]) == type) {
+        int places[KWI_MAX_ENTRIES] = {first}, components = 1;
+        stored[0] = entries[first];
+        for (int n = first + 1; n < count; n++)
+            if (!kwi_is_literal(entries[n]) &&
+                kwi_expr_type(entries[n]) == kwi_expr_type(*stored)) {
                 done[n] = true;
                 stored[components] = entries[n];
                 places[components++] = n;
             }
-        kw_array *field = kwi_hidden_array(
-            kw_array_temporary(kernel->context, NULL, type, kw_components(shape, components)),
-            name);
-        if (!keep_hidden(sequence, (kwi_symbol *)field))
-            return kwi_poison();
-        kw_kernel *own = kernel->ir.statement_count ? kw_kernel_new(kernel->context, NULL) : kernel;
-        if (!own)
-            return kwi_poison();
-        own->draft.label = kernel->draft.label;
-        const bool failed =
-            kw_kernel_add(own, kw_assign(field, kw_vector(kernel->context, stored, components))) ||
-            record(sequence, (kwi_statement){KWI_FIELD, own, .field = field});
-        if (own != kernel)
-            kw_kernel_free(own);
-        if (failed)
-            return kwi_poison();
-        field->symbol.read_only = true;
-        if (components == count && kw_columns(value) == 1)
-            return kw_of_array(field);
+        const kw_expr field =
+            into_temporary(sequence, kernel, name, kw_components(shape, components), stored);
+        if (kwi_is_poison(field) || (components == count && kw_columns(value) == 1))
+            return field;
         for (int n = 0; n < components; n++)
-            entries[places[n]] = components > 1 ? kw_component(field, n) : kw_of_array(field);
+            entries[places[n]] = kw_component(field, n);
     }
     return kw_matrix(kernel->context, entries, kw_rows(value), kw_columns(value));
 }

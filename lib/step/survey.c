@@ -162,7 +162,7 @@ static void place(kwi_survey *survey, int statement, kwg_body *body)
             sized.at[n]->live = true;
         kwg_domain_find(unit, kernel, body);
     }
-    if (kernel->rank < least_rank)
+    if (least_rank && kernel->rank < least_rank)
         kwi_survey_refuse(survey, KW_ERROR_SHAPE, statement,
                           "it reads a field along %c, but no array says how far it runs there; "
                           "give it a range",
