@@ -1,6 +1,10 @@
 #include "support.h"
 
+#include <kernweave/opencl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { TIMEOUT_SECONDS = 180 };
 
@@ -39,8 +43,38 @@ kw_kernel *formula_kernel(const char *formula)
     return kernel;
 }
 
+/* A child asks, because the tests are forked from this process. It asks the driver, so that no
+ * fault of the library's can switch tests off. */
+static bool device_is_foreign(void)
+{
+    const pid_t child = fork();
+    if (!child) {
+        cl_platform_id platform = NULL;
+        char name[256] = "";
+        clGetDeviceInfo(kw_context_cl_device(kw_open(NULL)), CL_DEVICE_PLATFORM, sizeof platform,
+                        &platform, NULL);
+        _exit(platform && !clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) &&
+              strcmp(name, "Portable Computing Language") != 0);
+    }
+    int status = 0;
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1;
+}
+
+static void skip_native_cases_on_other_drivers(void)
+{
+    const char *skipped = getenv("CK_EXCLUDE_TAGS");
+    if ((skipped && strstr(skipped, "native")) || !device_is_foreign())
+        return;
+    char tags[256];
+    snprintf(tags, sizeof tags, "native %s", skipped ? skipped : "");
+    setenv("CK_EXCLUDE_TAGS", tags, 1);
+    puts("The device is not PoCL's, so cases tagged 'native' are skipped.");
+    fflush(stdout);
+}
+
 int main(void)
 {
+    skip_native_cases_on_other_drivers();
     SRunner *runner = srunner_create(kw_test_suite());
     srunner_run_all(runner, CK_ENV);
     const int failed = srunner_ntests_failed(runner);

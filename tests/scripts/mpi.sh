@@ -25,6 +25,10 @@ for count in 1 2 3 4; do
 done
 on 2 "$ranks" single
 
+# The rest is about PoCL, whichever driver comes first.
+export OCL_ICD_VENDORS="${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/pocl.icd"
+unset KW_DEVICE
+
 # A rank bound to a core starts one thread, and unbound ranks divide the cores.
 half=$(($(nproc) / 2 + ($(nproc) < 2)))
 same "$(on 1 --bind-to hwthread "$ranks" share | cut -d' ' -f4)" 1
