@@ -129,7 +129,8 @@ START_TEST(objects_are_listed_and_found)
 }
 END_TEST
 
-/* A wrap that is swapped an odd number of times, a constant, and a scalar that a kernel assigns. */
+/* A wrap that is swapped an odd number of times, a constant, a scalar that a kernel assigns, and a
+ * step formula's hidden arrays. */
 static kw_sequence *new_simulation(float memory[11][42], double rate)
 {
     const kw_shape grid = kw_halo(kw_2d(40, 9), 1);
@@ -142,6 +143,7 @@ static kw_sequence *new_simulation(float memory[11][42], double rate)
     ASSERT_OK(kw_sequence_kernel(run, formula_kernel("total = sum(u)")));
     ASSERT_OK(kw_sequence_kernel(run, formula_kernel("v = r*(u[i-1,j] + u[i,j+1]) + total/999")));
     ASSERT_OK(kw_sequence_swap(run, u, v));
+    ASSERT_OK(kw_sequence_formula(run, "field g = u*u; v = (v[i+1,j] + g)/3;"));
     return run;
 }
 
@@ -154,6 +156,7 @@ START_TEST(a_restart_has_the_same_bits)
     kw_sequence *run = new_simulation(memory[0], 0.3);
     ASSERT_OK(kw_sequence_run(run, 3));
     ASSERT_OK(kw_save(ctx, "middle.h5"));
+    ck_assert(kw_context_arrays(ctx, NULL, 0) == 2 && kw_context_scalars(ctx, NULL, 0) == 2);
     const double middle = value_of("total");
     ASSERT_OK(kw_sequence_run(run, 4));
     ASSERT_OK(kw_save(ctx, "unbroken.h5"));

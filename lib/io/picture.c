@@ -18,7 +18,7 @@ void kwi_picture_fill(const kwi_picture *picture, int x, int y, int width, int h
 
 int kwi_picture_level(const kwi_picture *picture, double value, int levels)
 {
-    const long double low = picture->range[0], high = picture->range[1];
+    const long double low = (long double)picture->range[0], high = (long double)picture->range[1];
     const long double share = value == picture->range[0] && low == high
                                   ? 0.5L
                                   : ((long double)value - low) / (high - low);
@@ -45,8 +45,8 @@ static int label_ends(const double range[2], kwi_words labels[2])
 {
     int digits = 4;
     do {
-        labels[0] = kwi_io_number_words(range[0], digits);
-        labels[1] = kwi_io_number_words(range[1], digits);
+        labels[0] = kwi_io_number_words((long double)range[0], digits);
+        labels[1] = kwi_io_number_words((long double)range[1], digits);
     } while (range[0] != range[1] && !strcmp(labels[0].text, labels[1].text) && ++digits <= 17);
     const size_t low = strlen(labels[0].text), high = strlen(labels[1].text);
     return (int)(low > high ? low : high);
@@ -142,9 +142,9 @@ static kw_status encode(png_structp png, png_infop info, const kwi_picture *pict
     png_set_PLTE(png, info, palette, 256);
     add_text(png, info, PNG_ITXT_COMPRESSION_NONE, "Title", title); /* in UTF-8 */
     add_text(png, info, PNG_TEXT_COMPRESSION_NONE, "Low",
-             kwi_io_number_words(picture->range[0], 17).text);
+             kwi_io_number_words((long double)picture->range[0], 17).text);
     add_text(png, info, PNG_TEXT_COMPRESSION_NONE, "High",
-             kwi_io_number_words(picture->range[1], 17).text);
+             kwi_io_number_words((long double)picture->range[1], 17).text);
     png_write_info(png, info);
     for (int y = picture->height - 1; y >= 0; y--)
         png_write_row(png, picture->pixels + (size_t)y * (size_t)picture->width);
