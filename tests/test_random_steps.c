@@ -254,10 +254,6 @@ static void make_statement(statement *s, char *text)
     } else {
         say(text, s->verb == COUNT ? "n += 1" : s->verb == UNTIL ? "until (n %% 3 == 2)" : "");
     }
-    /* Temporaries end at a host step. */
-    if (s->verb == UNTIL || s->verb == CALL || (s->verb == SWAP && m.swaps_wrap))
-        for (int field = ARRAYS; field < m.sources; field++)
-            m.used[field] = HALO + 1;
 }
 
 static kw_status look_at_wrap(void *data)

@@ -14,7 +14,7 @@ static kw_kernel *bound_kernel(const char *formula, kw_array *out, kw_array *in)
 
 START_TEST(rebinding_like_arrays_builds_nothing)
 {
-    kw_array *a = ramp(NULL, KW_F32, kw_1d(3)), *b = zeros(NULL, KW_F32, kw_1d(3));
+    kw_array *a = ramp("a", KW_F32, kw_1d(3)), *b = zeros("b", KW_F32, kw_1d(3));
     kw_kernel *kernel = bound_kernel("out = 2*in + 1", b, a);
     ASSERT_OK(run_kernel(kernel));
     const int64_t programs = counted(KW_COUNT_BUILDS) + counted(KW_COUNT_CACHE_LOADS);
@@ -25,7 +25,7 @@ START_TEST(rebinding_like_arrays_builds_nothing)
 
     /* The kernel lets go of an array that it no longer names, and keeps one that it does. */
     const int64_t bytes = counted(KW_COUNT_BYTES);
-    kw_array *c = zeros(NULL, KW_F32, kw_1d(3));
+    kw_array *c = zeros("c", KW_F32, kw_1d(3));
     BIND(kernel, "out", c);
     kw_array_free(a);
     kw_array_free(b);

@@ -98,10 +98,12 @@ END_TEST
 
 START_TEST(nearly_equal_kernels_have_different_sources)
 {
-    static const char *const FORMULAS[] = {"v = u*0.1",    "v = u*0.10000001", "v = u + 0.0",
-                                           "v = u + -0.0", "v = u - v",        "v = v - u",
-                                           "v = u[i+1]",   "v = u[i-1]",       "v = i/2",
-                                           "v = i/2.0",    "v = (int)u",       "v = (uint)u"};
+    static const char *const FORMULAS[] = {"v = pow(u, 0.1)", "v = pow(u, 0.10000001)",
+                                           "v = u + 0.0",     "v = u + -0.0",
+                                           "v = u - v",       "v = v - u",
+                                           "v = u[i+1]",      "v = u[i-1]",
+                                           "v = i/2",         "v = i/2.0",
+                                           "v = (int)u",      "v = (uint)u"};
     const char *sources[COUNT_OF(FORMULAS)];
     letter_arrays("uv", kw_halo(kw_1d(8), 1));
     for (int n = 0; n < COUNT_OF(FORMULAS); n++) {

@@ -310,12 +310,18 @@ START_TEST(the_profile_has_a_row_for_the_step)
 {
     record_add();
     ASSERT_OK(kw_sequence_timing(sequence, true));
+    ASSERT_OK(kw_sequence_tiling(sequence, false));
     ASSERT_OK(kw_sequence_run(sequence, 137));
     const char *table = kw_sequence_profile(sequence);
     ck_assert_msg(table && strstr(table, "GB/s") && strstr(table, "add") && strstr(table, " 137"),
                   "%s", table);
     ck_assert_int_eq(counted(KW_COUNT_LAUNCHES), 137);
     ASSERT_EACH(u, 137);
+    double all = 0, own = 0;
+    ASSERT_OK(kw_sequence_time(sequence, NULL, &all));
+    ASSERT_OK(kw_sequence_time(sequence, "add", &own));
+    ck_assert(own > 0 && own == all);
+    ASSERT_FAILS(kw_sequence_time(sequence, "other", &own), KW_ERROR_ARGUMENT, "'other'");
 }
 END_TEST
 
@@ -447,10 +453,10 @@ START_TEST(a_swap_never_drops_a_temporary_silently)
     static const char partly[] = "if (i == 0) t = 1; out = t";
     ASSERT_OK(kw_sequence_run(around_swap(a, b, partly), 1));
     ASSERT_CELLS(out, 1, 5, 5, 5);
-    ASSERT_FAILS(kw_sequence_run(around_swap(wrap, b, partly), 1), KW_ERROR_STATE,
-                 "laid out differently");
-    ASSERT_FAILS(kw_sequence_run(around_swap(wrap, b, "out = t"), 1), KW_ERROR_STATE,
-                 "laid out differently");
+    ASSERT_OK(kw_sequence_run(around_swap(wrap, b, "out = t"), 1));
+    ASSERT_CELLS(out, 5, 5, 5, 5);
+    ASSERT_OK(kw_sequence_run(around_swap(wrap, b, partly), 3));
+    ASSERT_CELLS(out, 1, 5, 5, 5);
     ASSERT_OK(kw_sequence_run(around_swap(wrap, b, "t = i; out = t"), 1));
     ASSERT_CELLS(out, 0, 1, 2, 3);
 }

@@ -43,7 +43,7 @@ START_TEST(rows_are_aligned_apart_and_off_the_cache_ways)
 {
     static const int64_t LENGTHS[] = {1, 31, 32, 33, 127, 512, 1022, 1024, 4096};
     static const kw_type TYPES[] = {KW_U8, KW_I16, KW_F32, KW_F64};
-    const kwg_target target = {.schedule = (kwg_schedule)_i};
+    const kwg_target target = {.schedule = (kwg_mapping)_i};
     for (int n = 0; n < COUNT_OF(LENGTHS) * COUNT_OF(TYPES); n++) {
         const int64_t nx = LENGTHS[n / COUNT_OF(TYPES)];
         const kw_shape shapes[] = {kw_1d(nx), kw_2d(nx, 64), kw_3d(nx, 8, 4), kw_3d(nx, 62, 2)};

@@ -13,7 +13,8 @@ static void expect_streaming(kw_kernel *kernel)
 {
     const char *source = kw_kernel_source(kernel);
     ck_assert_msg(source, "%s", kw_error());
-    ck_assert(!has_cpu_schedule() || getenv("KW_PORTABLE") || strstr(source, "nontemporal"));
+    ck_assert(!has_cpu_schedule() || !kw_context_property(ctx, KW_PROPERTY_NATIVE) ||
+              strstr(source, "nontemporal"));
 }
 
 START_TEST(rows_and_ranges_end_exactly)

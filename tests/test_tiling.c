@@ -45,7 +45,7 @@ START_TEST(a_large_stencil_is_tiled_unless_that_is_switched_off)
     ASSERT_OK(kw_sequence_tiling(sequence, true));
     ck_assert(is_tiled(sequence));
     ASSERT_OK(kw_sequence_timing(sequence, true));
-    ck_assert(!is_tiled(sequence));
+    ck_assert(is_tiled(sequence));
 }
 END_TEST
 
@@ -89,7 +89,7 @@ static void expect_same(kw_array *expected, kw_array *got)
 }
 
 /* Runs the steps with and without tiling, and returns the launches of the tiled run. */
-static int64_t compare(const char *formula, kw_shape shape, int steps)
+static int64_t compare(const char *formula, kw_shape shape, int steps, const char *schedule)
 {
     const stepper plain = record(formula, ramp("u", KW_U32, shape), blank("v", KW_U32, shape));
     const stepper tiled = record(formula, ramp("u", KW_U32, shape), blank("v", KW_U32, shape));
@@ -98,7 +98,7 @@ static int64_t compare(const char *formula, kw_shape shape, int steps)
     const int64_t launches = counted(KW_COUNT_LAUNCHES);
     ck_assert_int_le(counted(KW_COUNT_BYTES) - bytes, bytes / 20 + 4096);
     ck_assert_int_eq(kw_sequence_completed(tiled.sequence), steps);
-    ck_assert(!has_cpu_schedule() || is_tiled(tiled.sequence));
+    ck_assert(!has_cpu_schedule() || strstr(kw_sequence_explain(tiled.sequence), schedule));
 
     ASSERT_OK(kw_sequence_tiling(plain.sequence, false));
     ASSERT_OK(kw_sequence_run(plain.sequence, steps));
@@ -111,13 +111,14 @@ static int64_t compare(const char *formula, kw_shape shape, int steps)
 START_TEST(automatic_tiles_give_the_plain_bits_in_little_extra_memory)
 {
     const int64_t rows = kw_context_property(ctx, KW_PROPERTY_CACHE) / 4 / 2003 + 1000;
-    compare(HEAT, kw_halo(kw_2d(2003, rows), 1), 37);
+    compare(HEAT, kw_halo(kw_2d(2003, rows), 1), 37, "Time tiling: on");
 }
 END_TEST
 
 START_TEST(a_small_problem_runs_many_steps_in_a_launch)
 {
-    const int64_t launches = compare("v = u + 3*u[i-1] + 5*u[i+1]", kw_halo(kw_1d(1000), 1), 5001);
+    const int64_t launches = compare("v = u + 3*u[i-1] + 5*u[i+1]", kw_halo(kw_1d(1000), 1), 5001,
+                                     "one launch runs up to");
     ck_assert(!has_cpu_schedule() || launches < 50);
 }
 END_TEST

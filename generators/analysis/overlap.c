@@ -91,13 +91,15 @@ static bool meet_pointwise(const kwg_unit *unit, const kwg_access *a, const kwg_
     return !unpinned;
 }
 
-kwg_dependence kwg_overlap(const kwg_unit *unit, const kwg_access *a, const kwg_kernel *of_a,
-                           const kwg_access *b, const kwg_kernel *of_b)
+kwg_meeting kwg_meet(const kwg_unit *unit, const kwg_access *a, const kwg_kernel *of_a,
+                     const kwg_access *b, const kwg_kernel *of_b, bool carried)
 {
     const kwg_object *first = &unit->objects.at[a->object], *second = &unit->objects.at[b->object];
-    if (first->kind != KWG_ARRAY || second->kind != KWG_ARRAY || first->memory != second->memory)
+    if (first->kind != KWG_ARRAY || second->kind != KWG_ARRAY ||
+        (first->memory != second->memory && !carried))
         return KWG_APART;
-    if (!same_cells(&unit->objects.at[first->root], &unit->objects.at[second->root])) {
+    if (first->memory == second->memory &&
+        !same_cells(&unit->objects.at[first->root], &unit->objects.at[second->root])) {
         const kwg_reach left = byte_reach(unit, a), right = byte_reach(unit, b);
         return reaches_apart(&left, kwg_type_size(first->type), &right, kwg_type_size(second->type))
                    ? KWG_APART
@@ -108,56 +110,7 @@ kwg_dependence kwg_overlap(const kwg_unit *unit, const kwg_access *a, const kwg_
             return KWG_APART;
     const bool comparable = a->phase == KWG_POINTS && b->phase == KWG_POINTS &&
                             (of_a == of_b || kwg_same_domain(of_a, of_b));
-    return comparable && meet_pointwise(unit, a, b, &of_a->box, of_a == of_b) ? KWG_POINTWISE
-                                                                              : KWG_CROSSING;
-}
-
-static void strengthen(kwg_relation *relation, kwg_dependence dependence, int object)
-{
-    if (dependence > relation->dependence)
-        *relation = (kwg_relation){dependence, object};
-}
-
-static void relate_scalars(kwg_relation *relation, const kwg_footprint *earlier,
-                           const kwg_footprint *later)
-{
-    for (int m = 0; m < earlier->scalars.count; m++) {
-        for (int n = 0; n < later->scalars.count; n++) {
-            const kwg_scalar_access *a = &earlier->scalars.at[m], *b = &later->scalars.at[n];
-            if (a->object != b->object || !((a->uses | b->uses) & KWG_ASSIGNED))
-                continue;
-            strengthen(relation,
-                       (a->uses & KWG_ASSIGNED) && (b->uses & KWG_READ_AT_POINTS) ? KWG_CROSSING
-                                                                                  : KWG_ORDERED,
-                       a->object);
-        }
-    }
-}
-
-kwg_relation kwg_relate(const kwg_unit *unit, const kwg_footprint *earlier,
-                        const kwg_footprint *later)
-{
-    kwg_relation relation = {earlier->prints && later->prints ? KWG_CROSSING : KWG_APART, -1};
-    if (!(earlier->changed & later->touched) && !(earlier->touched & later->changed))
-        return relation;
-    relate_scalars(&relation, earlier, later);
-    for (int m = 0; m < earlier->accesses.count && relation.dependence != KWG_CROSSING; m++) {
-        for (int n = 0; n < later->accesses.count; n++) {
-            const kwg_access *a = &earlier->accesses.at[m], *b = &later->accesses.at[n];
-            const kwg_dependence dependence =
-                a->writes || b->writes ? kwg_overlap(unit, a, earlier->kernel, b, later->kernel)
-                                       : KWG_APART;
-            strengthen(&relation, dependence && b->phase == KWG_ONCE ? KWG_ORDERED : dependence,
-                       b->object);
-        }
-    }
-    return relation;
-}
-
-bool kwg_touches_memory(const kwg_footprint *footprint, int memory)
-{
-    for (int n = 0; n < footprint->memories.count; n++)
-        if (footprint->memories.at[n] == memory)
-            return true;
-    return false;
+    return comparable && meet_pointwise(unit, a, b, &of_a->box, of_a == of_b && !carried)
+               ? KWG_POINTWISE
+               : KWG_CROSSING;
 }

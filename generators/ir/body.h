@@ -44,7 +44,6 @@ typedef struct kwg_instruction {
     bool conditional;
     uint8_t guarded;     /* a bit for each axis that is checked while running */
     kwg_value forwarded; /* a load that a store has answered */
-    bool streamed;       /* a store that goes past the cache */
 } kwg_instruction;
 
 typedef struct kwg_variable {
@@ -91,6 +90,11 @@ static inline bool kwg_is_access(const kwg_instruction *instruction)
 {
     return instruction->op == KWG_LOAD || instruction->op == KWG_STORE ||
            instruction->op == KWG_ATOMIC;
+}
+
+static inline bool kwg_is_real_operation(const kwg_instruction *in)
+{
+    return in->op < KWG_OPERATOR_END && in->variation == KWG_VARYING && kwg_is_float(in->type);
 }
 
 /* A key that the accesses to one component of one object share. */

@@ -64,6 +64,17 @@ int64_t kwg_box_points(const kwg_box *box)
     return box->count[0] && box->count[1] && box->count[2] ? kwg_shape_cells(&shape) : 0;
 }
 
+kwg_layout kwg_view_layout(const kwg_target *target, kwg_layout root, const kwg_object *view)
+{
+    const int64_t size = kwg_type_size(view->type);
+    for (int axis = 0; axis < 4; axis++) {
+        root.origin += view->first[axis] * root.stride[axis] * size;
+        root.stride[axis] *= view->step[axis];
+    }
+    root.aligned &= view->step[0] == 1 && view->first[0] * size % kwg_row_alignment(target) == 0;
+    return root;
+}
+
 int64_t kwg_row_alignment(const kwg_target *target)
 {
     return target->schedule == KWG_GRID ? 128 : 64;

@@ -40,7 +40,8 @@ typedef struct kwg_layout {
 typedef struct kwg_object {
     kwg_kind kind;
     kw_type type;
-    const char *name; /* any text, or NULL */
+    const char *name;  /* any text, or NULL */
+    const char *alias; /* what a formula calls it, or NULL */
     kw_shape shape;
 
     /* An array's cell n is cell first + n*step of its root, which is itself unless it is a view. */
@@ -49,10 +50,8 @@ typedef struct kwg_object {
     kwg_layout layout;
     bool temporary;
 
-    /* A scalar's packed value, and the slot that holds it if a kernel assigned it last, else ~slot.
-     * Both may change between launches, unless it is constant. */
-    int64_t value, slot;
-    bool constant;
+    bool constant; /* a scalar whose packed value goes into the source */
+    int64_t value;
 
     const uint64_t *values; /* a table's */
     const char *source;     /* a function's */
@@ -60,9 +59,10 @@ typedef struct kwg_object {
 
 /* One buffer. Distinct ones never overlap. */
 typedef struct kwg_memory {
-    bool shared;     /* by several roots, which may overlap */
-    int64_t bytes;   /* what a temporary would need */
-    int64_t address; /* where target.host_memory; it may change between launches */
+    bool shared;      /* by several roots, which may overlap */
+    int64_t bytes;    /* what a temporary would need */
+    bool addressable; /* a kernel can be given its address */
+    bool varies;      /* swaps change its arrays' origins and strides */
 } kwg_memory;
 
 typedef enum kwg_verb {
@@ -116,6 +116,8 @@ typedef struct kwg_options {
 } kwg_options;
 
 typedef struct kwg_kernel {
+    int64_t id;       /* equal for one kernel that is recorded again */
+    int swaps_before; /* in the unit */
     const char *name;
     kwg_statement *statements;
     int statement_count;
@@ -132,9 +134,9 @@ typedef struct kwg_kernel {
 
 typedef enum kwg_step_kind {
     KWG_STEP_KERNEL,
-    KWG_STEP_SWAP,  /* of two memories whose arrays have one layout */
+    KWG_STEP_SWAP,  /* of two arrays; see kwg_unit */
     KWG_STEP_SPLIT, /* nothing moves past it */
-    KWG_STEP_HOST,  /* likewise, and temporaries end at it */
+    KWG_STEP_HOST,  /* likewise, and the arrays follow their swaps */
     KWG_STEP_UNTIL  /* ends the run if its condition is not 0 */
 } kwg_step_kind;
 
@@ -145,19 +147,20 @@ typedef struct kwg_step {
     int condition;     /* of an until: an object, which is a scalar */
     int tag;           /* the caller's own */
     const char *label; /* of a host step */
-    bool is_swap;      /* a host step, because the arrays are laid out differently */
 } kwg_step;
 
 typedef struct kwg_tiling_request {
     bool wanted;
-    int64_t extent; /* 0 is automatic */
-    int depth;      /* likewise */
+    int64_t extent[3]; /* 0 is automatic */
+    int depth;         /* likewise */
 } kwg_tiling_request;
 
-/* Symbols in the graph are indices of objects. */
+/* Symbols in the graph are indices of objects. An array's object names the storage that it has at
+ * that step, by the memory that had it after the last host step. So kernels may cross swaps. */
 typedef struct kwg_unit {
     const char *name;
     const kwg_target *target;
+    const kwg_tuning *tuning;
     kwg_graph graph;
     KWG_LIST(kwg_object) objects;
     KWG_LIST(kwg_memory) memories;
@@ -183,6 +186,9 @@ kwg_phrase kwg_describe_shape(const kw_shape *shape);
 kwg_phrase kwg_describe_name(const char *name, const char *kind);
 
 int64_t kwg_box_points(const kwg_box *box);
+
+/* The layout of an array, given that of its root. */
+kwg_layout kwg_view_layout(const kwg_target *target, kwg_layout root, const kwg_object *view);
 int64_t kwg_row_alignment(const kwg_target *target);
 
 /* A constant as it travels in a parameter or a slot, and back. */

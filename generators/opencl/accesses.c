@@ -28,10 +28,12 @@ static const char *times_stride(kwg_writer *w, const kwg_instruction *access, in
     const kwg_object *object = object_of(w, access);
     if (!axis && (object->kind != KWG_ARRAY || object->layout.stride[0] == 1))
         return index;
-    const char *stride =
-        object->kind == KWG_ARRAY
-            ? kwg_object_word(w, access->object, &object->layout.stride[axis], "stride", axis)
-            : kwg_literal(w, KW_I64, (uint64_t)dense_stride(&object->shape, axis));
+    const char *stride = object->kind == KWG_ARRAY
+                             ? kwg_parameter_name(w, KWG_STRIDE, access->object, axis)
+                             : kwg_literal(w, KW_I64, (uint64_t)dense_stride(&object->shape, axis));
+    if (kwg_find_parameter(w->routine, KWG_RING_MASK, access->object, axis))
+        index = kwg_format(w->arena, "(%s & %s)", index,
+                           kwg_parameter_name(w, KWG_RING_MASK, access->object, axis));
     return kwg_format(w->arena, "%s * %s", index, stride);
 }
 
@@ -109,15 +111,15 @@ void kwg_emit_row(kwg_writer *w, kwg_value access, kwg_level level)
         if (is_in_row(w, in, axis) && kwg_at(w, in->operand[axis])->level == KWG_AT_ROW)
             needed = KWG_AT_ROW;
     if (needed == level)
-        kwg_line(w->out, "__global %s *const r%d = %s;", kwg_opencl_type(in->type), access,
-                 row_address(w, in));
+        kwg_line(w->out, "__global %s *const r%d = %s;", kwg_opencl_type(in->type),
+                 w->numbers[access], row_address(w, in));
 }
 
 const char *kwg_row(kwg_writer *w, kwg_value access)
 {
     const kwg_instruction *in = kwg_at(w, access);
     if (has_row(w, in))
-        return kwg_format(w->arena, "r%d", first_in_row(w, access));
+        return kwg_format(w->arena, "r%d", w->numbers[first_in_row(w, access)]);
     return kwg_format(w->arena, object_of(w, in)->kind == KWG_LOCAL_ARRAY ? "(%s)" : "%s",
                       row_address(w, in));
 }
@@ -181,7 +183,7 @@ static const char *call(kwg_writer *w, const char *function, kw_type type,
                         const char *const argument[4])
 {
     kwg_text text = {.arena = w->arena};
-    kwg_print(&text, "%s(%s", kwg_use(w, function, type), argument[0]);
+    kwg_print(&text, "%s(%s", kwg_function_for(w, function, type), argument[0]);
     for (int n = 1; n < 4; n++)
         if (argument[n])
             kwg_print(&text, ", %s", argument[n]);
@@ -215,9 +217,9 @@ static const char *global_access(kwg_writer *w, kwg_value value, const char *ver
     const char *argument[4] = {NULL, NULL, form->value, form->mask}, *manner = "";
     if (kwg_is_contiguous(w->unit, w->body, in)) {
         argument[0] = address(w, value);
-        if (in->streamed && !w->tiled)
+        if (w->lanes > 1 && kwg_is_streamed(w->unit, w->routine->leaf, in))
             manner = "_streaming";
-        else if (!form->mask && !w->target->clang && kwg_is_aligned(w->unit, w->part, in))
+        else if (!form->mask && !w->target->clang && kwg_is_aligned(w->unit, w->routine->leaf, in))
             manner = "_aligned";
     } else if (offset_variation(w, in) == KWG_LINEAR && !form->mask) {
         manner = "_strided";
@@ -261,7 +263,7 @@ static const char *vector_load(kwg_writer *w, kwg_value value, const access_form
     const kwg_instruction *in = kwg_at(w, value);
     const kwg_kind kind = object_of(w, in)->kind;
     if (kind == KWG_ARRAY)
-        return !form->mask && !in->bits && kwg_is_near_aligned(w->unit, w->part, in)
+        return !form->mask && !in->bits && kwg_is_near_aligned(w->unit, w->routine->leaf, in)
                    ? shifted_load(w, value)
                    : global_access(w, value, "load", form);
     if (offset_variation(w, in) == KWG_UNIFORM)
@@ -273,11 +275,11 @@ static const char *vector_load(kwg_writer *w, kwg_value value, const access_form
     if (form->mask)
         offsets =
             kwg_blend(w, in->predicate, KW_I64, offsets, kwg_format(w->arena, "(%s)(0)", indices));
-    kwg_line(w->out, "const %s t%d_at = %s;", indices, value, offsets);
+    kwg_line(w->out, "const %s t%d_at = %s;", indices, w->numbers[value], offsets);
     const char *picked =
         call(w, "pick", in->type,
              (const char *[4]){kwg_format(w->arena, kind == KWG_TABLE ? "%s" : "%s.cells", cells),
-                               kwg_format(w->arena, "t%d_at", value)});
+                               kwg_format(w->arena, "t%d_at", w->numbers[value])});
     return form->mask
                ? kwg_blend(w, in->predicate, in->type, picked,
                            kwg_format(w->arena, "(%s)(0)", kwg_vector_type(in->type, w->lanes)))
@@ -372,10 +374,11 @@ static const char *atomic_update(kwg_writer *w, kwg_value atomic, int lane)
     static const kwg_op operators[] = {KWG_ADD, KWG_SUB, KWG_NOTHING, KWG_MIN, KWG_MAX};
     const kwg_instruction *in = kwg_at(w, atomic);
     const bool wide = kwg_type_size(in->type) == 8;
-    const char *former = kwg_format(w->arena, "t%d%s", atomic, kwg_lane(lane, w->lanes));
+    const char *former =
+        kwg_format(w->arena, "t%d%s", w->numbers[atomic], kwg_lane(lane, w->lanes));
     const char *target = cell(w, atomic, lane),
                *value = kwg_one_lane(w, in->operand[KWG_STORED], lane);
-    w->uses_wide_atomics |= wide;
+    w->printed->wide_atomics |= wide;
     if (!kwg_is_float(in->type) && !(wide && in->aux >= KW_ATOMIC_MIN))
         return kwg_format(w->arena, "%s = %s_%s(&%s, %s);", former, wide ? "atom" : "atomic",
                           names[in->aux], target, value);
@@ -388,7 +391,7 @@ static const char *atomic_update(kwg_writer *w, kwg_value atomic, int lane)
 void kwg_emit_atomic(kwg_writer *w, kwg_value atomic)
 {
     const kwg_instruction *in = kwg_at(w, atomic);
-    kwg_line(w->out, "%s t%d = 0;", kwg_vector_type(in->type, w->lanes), atomic);
+    kwg_line(w->out, "%s t%d = 0;", kwg_vector_type(in->type, w->lanes), w->numbers[atomic]);
     for (int lane = 0; lane < w->lanes; lane++) {
         const char *guard =
             in->predicate ? kwg_format(w->arena, "if (%s) ", kwg_one_lane(w, in->predicate, lane))

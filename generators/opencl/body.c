@@ -1,19 +1,12 @@
-/* A body's instructions, one to a line, for the points that a schedule has chosen. */
+/* A body's instructions, one to a line, for the points that a loop nest has chosen. */
 #include "opencl/writer.h"
 
 #include <inttypes.h>
 
-void kwg_body_begin(kwg_writer *w, const kwg_part *part, const kwg_body *body)
-{
-    w->part = part;
-    w->body = body;
-    w->lanes = 1;
-    kwg_find_rows(w);
-}
-
 static const char *variable_name(kwg_writer *w, int variable)
 {
-    return kwg_identifier(w, 'v', variable, w->body->variables.at[variable].name);
+    return kwg_identifier(w, kwg_format(w->arena, "v%d", variable),
+                          w->body->variables.at[variable].name);
 }
 
 /* A private array has a row of lanes for each of its cells. */
@@ -37,32 +30,26 @@ static void declare_locals(kwg_writer *w)
                      variable_name(w, n));
     }
     for (kwg_value value = 1; value < body->code.count; value++)
-        if (kwg_at(w, value)->op == KWG_ZERO)
+        if (kwg_at(w, value)->live && kwg_at(w, value)->op == KWG_ZERO)
             declare_private_array(w, kwg_at(w, value)->object);
 }
 
 static const char *coordinate(kwg_writer *w, int axis)
 {
-    static const char *const counters[] = {"n", "row", "plane"};
-    const kwg_domain *domain = &w->part->lead->domain;
+    const kwg_domain *domain = &w->routine->leaf->stage->lead->domain;
+    const kwg_index counters[] = {w->at->a, w->at->b, w->at->c};
     if (domain->kind == KWG_GROUPED)
         return kwg_format(w->arena, "get_global_id(%d)", axis);
     if (domain->kind == KWG_LISTED) {
-        const char *at = kwg_format(w->arena, "%s + n", kwg_object_name(w, domain->list));
-        const int64_t *stride =
-            &w->unit->objects.at[domain->list].layout.stride[KWG_COMPONENT_AXIS];
-        if (axis)
-            at = kwg_format(w->arena, "%s + %d * %s", at, axis,
-                            kwg_object_word(w, domain->list, stride, "stride", KWG_COMPONENT_AXIS));
-        return kwg_load_row(w, KW_I64, at);
+        const char *stride = kwg_parameter_name(w, KWG_STRIDE, domain->list, KWG_COMPONENT_AXIS);
+        return kwg_load_row(w, KW_I64,
+                            kwg_format(w->arena, "%s + %s + %d * %s",
+                                       kwg_object_name(w, domain->list), kwg_term_text(w, w->at->a),
+                                       axis, stride));
     }
-    const char *begin = kwg_part_word(w, &w->part->geometry.begin[axis], "begin", axis);
-    if (w->strand && !axis)
-        begin =
-            kwg_format(w->arena, "%s + %" PRId64, begin, domain->step[axis] * w->strand * w->lanes);
-    if (domain->step[axis] == 1)
-        return kwg_format(w->arena, "%s + %s", begin, counters[axis]);
-    return kwg_format(w->arena, "%s + %s * %" PRId64, begin, counters[axis], domain->step[axis]);
+    const kwg_index point = PLUS(counters[axis], axis ? 0 : w->copy * w->lanes);
+    return kwg_format(w->arena, "%s + %s", kwg_parameter_name(w, KWG_BEGIN_OF, 0, axis),
+                      kwg_term_text(w, TIMES(point, domain->step[axis])));
 }
 
 static const char *arguments(kwg_writer *w, kwg_value list, int lane)
@@ -74,29 +61,11 @@ static const char *arguments(kwg_writer *w, kwg_value list, int lane)
     return kwg_string(&text);
 }
 
-/* The user's name is called from file scope, where no generated name can hide it. */
-static void define_caller(kwg_writer *w, const kwg_instruction *call)
-{
-    const char *name = kwg_object_name(w, call->object);
-    kwg_text parameters = {.arena = w->arena}, passed = parameters;
-    int count = 0;
-    for (kwg_value list = call->operand[0]; list; list = kwg_at(w, list)->operand[1], count++) {
-        kwg_print(&parameters, "%s%s kw_%d", count ? ", " : "",
-                  kwg_opencl_type(kwg_at(w, kwg_at(w, list)->operand[0])->type), count);
-        kwg_print(&passed, "%skw_%d", count ? ", " : "", count);
-    }
-    kwg_print(&w->definitions, "static inline %s %s(%s) { return %s(%s); }\n\n",
-              kwg_opencl_type(call->type), name, count ? parameters.chars : "void",
-              w->unit->objects.at[call->object].name, kwg_string(&passed));
-}
-
 static const char *function_call(kwg_writer *w, kwg_value value)
 {
     const kwg_instruction *in = kwg_at(w, value);
     const int lanes = kwg_lanes_of(w, value);
-    if (!w->defined[in->object])
-        define_caller(w, in);
-    const char *name = kwg_object_name(w, in->object);
+    const char *name = kwg_define_function(w, in);
     kwg_text text = {.arena = w->arena};
     kwg_print(&text, "(%s)(", kwg_vector_type(in->type, lanes));
     for (int lane = 0; lane < lanes; lane++) {
@@ -167,7 +136,9 @@ static void emit_write(kwg_writer *w, const kwg_instruction *in)
 
 static void emit_accumulation(kwg_writer *w, const kwg_instruction *in)
 {
-    const char *slot = kwg_format(w->arena, "slots%d.%s", (int)in->bits, w->slot);
+    const char *slot = kwg_format(w->arena, w->lanes > 1 ? "%s.vectors[%s]" : "%s.at[%s]",
+                                  kwg_array_name(w, w->routine->first_accumulator + (int)in->bits),
+                                  kwg_term_text(w, w->at->accumulates));
     const kwg_op op = w->body->accumulators.at[in->bits].op;
     emit_assignment(w, in, slot,
                     kwg_apply(w, op, in->type, w->lanes, slot, kwg_all_lanes(w, in->operand[0])));
@@ -175,24 +146,21 @@ static void emit_accumulation(kwg_writer *w, const kwg_instruction *in)
 
 static void emit_publication(kwg_writer *w, const kwg_instruction *in)
 {
-    const char *cast = in->type == KW_F32 ? "as_uint" : in->type == KW_F64 ? "as_long" : "(long)";
-    const char *value = kwg_first_lane(w, in->operand[0]), *cells = kwg_cells(w);
-    const char *cell =
-        kwg_object_word(w, in->object, &w->unit->objects.at[in->object].slot, "cell", -1);
-    kwg_line(w->out, "%s[%s < 0 ? ~%s : %s] = %s(%s);", cells, cell, cell, cell, cast, value);
-    *KWG_PUSH(w->plan->arena, w->call->assigned) = in->object;
+    const char *bits = kwg_packed(w, in->type, kwg_first_lane(w, in->operand[0]));
+    kwg_line(w->out, "slots[%s] = %s;", kwg_parameter_name(w, KWG_SCALAR_TARGET, in->object, 0),
+             bits);
+    kwg_line(w->out, "slots[%s] = %s;", kwg_parameter_name(w, KWG_SCALAR_VERSION, in->object, 0),
+             bits);
 }
 
 static void emit_report(kwg_writer *w, const kwg_instruction *in)
 {
-    const char *code = kwg_all_lanes(w, in->operand[0]);
-    const char *plan = kwg_word(w, &w->plan->fault_id, "fault_id");
     const char *subscript =
         in->operand[1] ? kwg_all_lanes(w, in->operand[1])
                        : kwg_format(w->arena, "(%s)(0)", kwg_vector_type(KW_I64, w->lanes));
-    kwg_line(w->out, "%s(%s + %d, %s, %s, %s, %s);", kwg_use(w, "report", KW_I32), kwg_cells(w),
-             KWG_FAULT_SLOT, plan, kwg_all_lanes(w, in->predicate), code, subscript);
-    w->call->may_fault = true;
+    kwg_line(w->out, "%s(slots + %d, fault_id, %s, %s + (int)first_fault, %s);",
+             kwg_function_for(w, "report", KW_I32), KWG_FAULT_SLOT, kwg_all_lanes(w, in->predicate),
+             kwg_all_lanes(w, in->operand[0]), subscript);
 }
 
 static void emit_print(kwg_writer *w, const kwg_instruction *in)
@@ -218,7 +186,7 @@ static void emit_barrier(kwg_writer *w, const kwg_instruction *in)
 static void emit_control(kwg_writer *w, const kwg_instruction *in)
 {
     if (in->op == KWG_IF && in->cold && kwg_lanes_of(w, in->operand[0]) > 1)
-        kwg_open(w->out, "if (%s(%s))", kwg_use(w, "rarely", KW_I32),
+        kwg_open(w->out, "if (%s(%s))", kwg_function_for(w, "rarely", KW_I32),
                  kwg_first_lane(w, in->operand[0]));
     else if (in->op == KWG_IF)
         kwg_open(w->out, "if (%s)", kwg_any_lane(w, in->operand[0]));
@@ -230,7 +198,7 @@ static void emit_control(kwg_writer *w, const kwg_instruction *in)
         kwg_close(w->out);
 }
 
-void kwg_emit_instruction(kwg_writer *w, kwg_value value)
+static void emit_instruction(kwg_writer *w, kwg_value value)
 {
     const kwg_instruction *in = kwg_at(w, value);
     switch (in->op) {
@@ -271,16 +239,46 @@ void kwg_emit_instruction(kwg_writer *w, kwg_value value)
     }
 }
 
-void kwg_emit_level(kwg_writer *w, kwg_level level, int lanes)
+/* Values are numbered by their lines, so that what was left out of a body leaves no trace. */
+static void begin_body(kwg_writer *w, const kwg_body *body)
 {
-    w->lanes = lanes;
-    if (level == KWG_AT_POINT)
+    w->body = body;
+    w->numbers = KWG_NEW(w->arena, int, body->code.count);
+    for (kwg_value value = 1, lines = 0; value < body->code.count; value++)
+        if (body->code.at[value].live && body->code.at[value].op != KWG_CONSTANT)
+            w->numbers[value] = ++lines;
+    kwg_find_rows(w);
+}
+
+/* Pins make the driver's compiler keep the vectors side by side. */
+static void emit_copies(kwg_writer *w, kwg_value value, int *steps)
+{
+    const int copies = w->at->copies;
+    for (w->copy = 0; w->copy < copies; w->copy++)
+        emit_instruction(w, value);
+    if (copies > 1 && kwg_is_real_operation(kwg_at(w, value)) &&
+        ++*steps % w->unit->tuning->steps_between_pins == 0)
+        for (w->copy = 0; w->copy < copies; w->copy++)
+            kwg_line(w->out, "%s(%s);", kwg_function_for(w, "pin", kwg_at(w, value)->type),
+                     kwg_first_lane(w, value));
+    w->copy = 0;
+}
+
+void kwg_emit_body(kwg_writer *w, const kwg_nest *at)
+{
+    if (w->body != at->body)
+        begin_body(w, at->body);
+    w->at = at;
+    w->lanes = at->lanes;
+    if (at->level == KWG_AT_START)
+        kwg_declare_objects(w);
+    if (at->level == KWG_AT_POINT)
         declare_locals(w);
+    int steps = 0;
     for (kwg_value value = 1; value < w->body->code.count; value++) {
-        const kwg_instruction *in = kwg_at(w, value);
-        if (level != KWG_AT_POINT)
-            kwg_emit_row(w, value, level);
-        if (in->live && in->level == level)
-            kwg_emit_instruction(w, value);
+        if (at->level != KWG_AT_POINT)
+            kwg_emit_row(w, value, at->level);
+        if (kwg_at(w, value)->live && kwg_at(w, value)->level == at->level)
+            emit_copies(w, value, &steps);
     }
 }

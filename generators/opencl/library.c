@@ -101,7 +101,7 @@ static bool heading_fits(const instance *of, const char *line)
 
 static const char *placeholder(const instance *of, char letter, int lane)
 {
-    kwg_arena *arena = of->library->text.arena;
+    kwg_arena *arena = of->library->arena;
     switch (letter) {
     case 'T':
         return kwg_vector_type(of->type, of->lanes);
@@ -193,31 +193,63 @@ static const char *expand(const instance *of, kwg_text *out, const char *at, int
     return at;
 }
 
-static void instantiate(const instance *of)
+static const char *instantiate(const instance *of)
 {
     kwg_library *library = of->library;
     const char *const *line = kwg_library_lines;
     while (*line && !(is_heading(*line) && heading_fits(of, *line)))
         line++;
     if (!*line)
-        kwg_refuse(library->text.arena->escape, KW_ERROR_LIMIT, "there is no function %s for %s",
+        kwg_refuse(library->arena->escape, KW_ERROR_LIMIT, "there is no function %s for %s",
                    of->name, kwg_vector_type(of->type, of->lanes));
-    kwg_text function = {.arena = library->text.arena};
+    kwg_text function = {.arena = library->arena};
     for (line++; *line && !is_heading(*line); line++) {
         expand(of, &function, *line, -1);
         kwg_append(&function, "\n", 1);
     }
-    kwg_append(&library->text, kwg_string(&function), function.length);
+    return kwg_string(&function);
+}
+
+static void use(kwg_library *library, kwg_section *section)
+{
+    for (int n = 0; n < library->used.count; n++)
+        if (library->used.at[n] == section)
+            return;
+    for (int n = 0; n < section->needs.count; n++)
+        use(library, section->needs.at[n]);
+    *KWG_PUSH(library->arena, library->used) = section;
+}
+
+bool kwg_library_has(kwg_library *library, const char *name)
+{
+    const int64_t *index = kwg_map_find(&library->index, kwg_hash_text(0, name));
+    if (index)
+        use(library, library->all.at[*index]);
+    return index;
+}
+
+kwg_section *kwg_library_add(kwg_library *library, const char *name, const char *text)
+{
+    kwg_section *section = KWG_NEW(library->arena, kwg_section, 1);
+    *section = (kwg_section){name, .text = text};
+    kwg_map_put(&library->index, kwg_hash_text(0, name), library->all.count);
+    *KWG_PUSH(library->arena, library->all) = section;
+    use(library, section);
+    return section;
 }
 
 const char *kwg_library_use(kwg_library *library, const char *name, kw_type type, int lanes)
 {
-    kwg_arena *arena = library->text.arena;
-    const char *full = kwg_format(arena, "kw_%s_%s", name, kwg_vector_type(type, lanes));
-    for (int n = 0; n < library->emitted.count; n++)
-        if (!strcmp(library->emitted.at[n], full))
-            return full;
-    *KWG_PUSH(arena, library->emitted) = full;
-    instantiate(&(instance){library, name, type, lanes});
+    const char *full = kwg_format(library->arena, "kw_%s_%s", name, kwg_vector_type(type, lanes));
+    if (kwg_library_has(library, full))
+        return full;
+    /* A function names itself, so it is known before it has its text. */
+    const kwg_sections outer = library->used;
+    library->used = (kwg_sections){0};
+    kwg_section *section = kwg_library_add(library, full, "");
+    section->text = instantiate(&(instance){library, name, type, lanes});
+    section->needs = (kwg_sections){library->used.at + 1, library->used.count - 1, 0};
+    library->used = outer;
+    use(library, section);
     return full;
 }

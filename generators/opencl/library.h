@@ -25,14 +25,31 @@
 #define KWG_LIBRARY_H
 
 #include "ir/target.h"
+#include "support/map.h"
 #include "support/text.h"
 
-/* The functions that one program uses. Set `text.arena` and `target`, and zero the rest. */
+typedef KWG_LIST(struct kwg_section *) kwg_sections;
+
+/* A definition at file scope. */
+typedef struct kwg_section {
+    const char *name, *text;
+    kwg_sections needs;
+    bool marked;      /* the text has the user's names in it */
+    const char *kept; /* the text for the driver, once a plan has it */
+} kwg_section;
+
+/* All definitions so far. Set the arenas and `target`, and zero the rest. */
 typedef struct kwg_library {
-    kwg_text text;
+    kwg_arena *arena;
     const kwg_target *target;
-    KWG_LIST(const char *) emitted;
+    kwg_sections all;
+    kwg_map index;     /* by the hash of a name */
+    kwg_sections used; /* by the code in hand, each after those that it needs */
 } kwg_library;
+
+/* Both make the definition a used one: the first if there is one of that name. */
+bool kwg_library_has(kwg_library *library, const char *name);
+kwg_section *kwg_library_add(kwg_library *library, const char *name, const char *text);
 
 /* Adds a function, with those that it calls, unless it is there already, and returns its name. */
 const char *kwg_library_use(kwg_library *library, const char *name, kw_type type, int lanes);

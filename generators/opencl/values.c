@@ -74,23 +74,25 @@ const char *kwg_first_lane(kwg_writer *w, kwg_value value)
 {
     static const char *const coordinates[] = {"i", "j", "k"};
     const kwg_instruction *in = kwg_at(w, value);
-    if (w->strand && in->level == KWG_AT_POINT)
-        return kwg_format(w->arena, "t%d_%d", value, w->strand);
+    if (w->copy && in->level == KWG_AT_POINT)
+        return kwg_format(w->arena, "t%d_%d", w->numbers[value], w->copy);
     switch (in->op) {
     case KWG_CONSTANT:
-        return kwg_literal(w, in->type, in->bits);
+        return in->object ? kwg_format(w->arena, "c%d",
+                                       (int)(kwg_find_parameter(w->routine, KWG_LITERAL, value, 0) -
+                                             w->routine->parameters.at))
+                          : kwg_literal(w, in->type, in->bits);
     case KWG_COORDINATE:
         return coordinates[in->aux];
     case KWG_SYMBOL:
         return kwg_object_name(w, in->object);
     case KWG_EXTENT:
-        return kwg_object_word(w, in->object,
-                               &w->unit->objects.at[in->object].shape.extent[in->aux], "extent",
-                               in->aux);
+        return kwg_parameter_name(w, KWG_EXTENT_OF, in->object, in->aux);
     case KWG_TOTAL:
-        return kwg_format(w->arena, "total%d", (int)in->bits);
+        return kwg_format(w->arena, "%s[0]",
+                          kwg_array_name(w, w->routine->first_accumulator + (int)in->bits));
     default:
-        return kwg_format(w->arena, "t%d", value);
+        return kwg_format(w->arena, "t%d", w->numbers[value]);
     }
 }
 
@@ -136,7 +138,7 @@ const char *kwg_all_lanes(kwg_writer *w, kwg_value value)
                       kwg_lane_numbers(w, wrapping, (uint64_t)in->stride));
 }
 
-const char *kwg_use(kwg_writer *w, const char *function, kw_type type)
+const char *kwg_function_for(kwg_writer *w, const char *function, kw_type type)
 {
     return kwg_library_use(&w->library, function, type, w->lanes);
 }
@@ -146,7 +148,7 @@ const char *kwg_any_lane(kwg_writer *w, kwg_value condition)
     const char *name = kwg_first_lane(w, condition);
     return kwg_lanes_of(w, condition) == 1
                ? name
-               : kwg_format(w->arena, "%s(%s)", kwg_use(w, "any", KW_I32), name);
+               : kwg_format(w->arena, "%s(%s)", kwg_function_for(w, "any", KW_I32), name);
 }
 
 static const char *cast(kwg_writer *w, kw_type type, int lanes, const char *operand)
@@ -267,4 +269,20 @@ const char *kwg_operation(kwg_writer *w, kwg_value value)
     return in->type == KWG_BOOL && lanes > 1 && kwg_type_size(type) != 4
                ? cast(w, KW_I32, lanes, result)
                : result;
+}
+
+const char *kwg_packed(kwg_writer *w, kw_type type, const char *value)
+{
+    return kwg_format(w->arena, "%s(%s)",
+                      type == KW_F32   ? "as_uint"
+                      : type == KW_F64 ? "as_long"
+                                       : "(long)",
+                      value);
+}
+
+const char *kwg_unpacked(kwg_writer *w, kw_type type, const char *bits)
+{
+    if (kwg_is_float(type))
+        return kwg_format(w->arena, type == KW_F32 ? "as_float((uint)%s)" : "as_double(%s)", bits);
+    return kwg_format(w->arena, "(%s)%s", kwg_opencl_type(type), bits);
 }

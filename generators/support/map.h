@@ -29,4 +29,11 @@ static inline uint64_t kwg_mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+static inline uint64_t kwg_hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = kwg_mix(hash, (unsigned char)*text);
+    return hash;
+}
+
 #endif

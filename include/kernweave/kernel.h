@@ -63,6 +63,9 @@ KW_API kw_status kw_kernel_compute(kw_kernel *kernel);
  * NULL on failure. */
 KW_API const char *kw_kernel_source(kw_kernel *kernel);
 
+/* The plan in words, valid as long as the source. NULL on failure. */
+KW_API const char *kw_kernel_explain(kw_kernel *kernel);
+
 /* The width that the source uses, or 0 on failure. */
 KW_API int kw_kernel_lanes(kw_kernel *kernel);
 

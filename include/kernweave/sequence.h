@@ -46,7 +46,8 @@ KW_API kw_status kw_sequence_overlap(kw_sequence *sequence, kw_host_call *call, 
  * become the sequence's mistake. */
 KW_API kw_status kw_sequence_refuse(kw_sequence *sequence, kw_status status);
 
-/* Plans and builds all steps as one program. A run does this if it must. */
+/* Plans the steps, and builds them for a long run and for a single replay. A run builds what it
+ * needs by itself. */
 KW_API kw_status kw_sequence_setup(kw_sequence *sequence);
 
 /* Replays the steps `times` times, and waits for them. */
@@ -79,9 +80,20 @@ KW_API kw_status kw_sequence_tiling(kw_sequence *sequence, bool tile);
  * the least that the depth allows. Zeros restore the automatic choice. */
 KW_API kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, int depth);
 
-/* Times each launch with the device's clock, from zero. Timed runs wait for each launch, and are
- * not tiled. */
+/* The same with an extent for each axis. A tile spans any axis whose extent is 0. */
+KW_API kw_status kw_sequence_tile_extents(kw_sequence *sequence, int64_t i, int64_t j, int64_t k,
+                                          int depth);
+
+/* By default a sequence that runs for long times its schedules on its own replays, keeps the
+ * fastest, and remembers it in the disk cache. Without that, it keeps the planner's first guess. */
+KW_API kw_status kw_sequence_tuning(kw_sequence *sequence, bool tune);
+
+/* Times each launch with the device's clock, from zero. Timed runs wait for each launch. */
 KW_API kw_status kw_sequence_timing(kw_sequence *sequence, bool time);
+
+/* The seconds so far of all launches in which a kernel of that name ran, or for NULL of all steps.
+ */
+KW_API kw_status kw_sequence_time(kw_sequence *sequence, const char *kernel, double *seconds);
 
 /* The OpenCL C, the plan in words and for Graphviz, and a table of each step's time, launches and
  * GB/s. Valid until the sequence is next changed or run. NULL on failure. */

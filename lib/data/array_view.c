@@ -105,15 +105,10 @@ kw_array *kw_array_component(kw_array *parent, const char *name, int component)
 
 kwg_layout kwi_array_layout(const kw_array *array)
 {
-    const int64_t size = kwg_type_size(array->symbol.type);
-    const int64_t alignment = kwg_row_alignment(&array->symbol.context->device.target);
-    kwg_layout layout = array->root->layout;
-    for (int axis = 0; axis < 4; axis++) {
-        layout.origin += array->first[axis] * layout.stride[axis] * size;
-        layout.stride[axis] *= array->step[axis];
-    }
-    layout.aligned &= array->step[0] == 1 && array->first[0] * size % alignment == 0;
-    return layout;
+    kwg_object view = {.type = array->symbol.type};
+    memcpy(view.first, array->first, sizeof view.first);
+    memcpy(view.step, array->step, sizeof view.step);
+    return kwg_view_layout(&array->symbol.context->device.target, array->root->layout, &view);
 }
 
 kwi_storage *kwi_array_describe(const kw_array *array, kwg_object *object, kwg_memory *memory)
@@ -130,8 +125,7 @@ kwi_storage *kwi_array_describe(const kw_array *array, kwg_object *object, kwg_m
     memcpy(object->step, array->step, sizeof object->step);
     if (memory && storage)
         *memory = (kwg_memory){.shared = kwi_storage_is_shared(storage),
-                               .bytes = (int64_t)storage->buffer.bytes,
-                               .address = (int64_t)(uintptr_t)storage->buffer.host};
+                               .bytes = (int64_t)storage->buffer.bytes};
     else if (memory)
         *memory = (kwg_memory){.bytes = array->bytes};
     return storage;

@@ -74,7 +74,6 @@ void kwi_scalar_describe(const kw_scalar *scalar, kwg_object *object)
                            .name = scalar->symbol.name,
                            .shape = scalar->symbol.shape,
                            .value = scalar->value,
-                           .slot = scalar->slot,
                            .constant = scalar->constant};
 }
 

@@ -688,6 +688,7 @@ public :: kw_kernel_extension
 public :: kw_kernel_setup
 public :: kw_kernel_compute
 public :: kw_kernel_source
+public :: kw_kernel_explain
 public :: kw_kernel_lanes
 public :: kw_kernel_id
 interface
@@ -769,6 +770,11 @@ interface
         import
         type(c_ptr), value :: kernel
         type(c_ptr) :: in_c_kernel_source
+    end function
+    function in_c_kernel_explain(kernel) bind(c, name="kw_kernel_explain")
+        import
+        type(c_ptr), value :: kernel
+        type(c_ptr) :: in_c_kernel_explain
     end function
     function in_c_kernel_lanes(kernel) bind(c, name="kw_kernel_lanes")
         import
@@ -988,7 +994,13 @@ public :: kw_sequence_tile_size
 interface kw_sequence_tile_size
     module procedure kw_sequence_tile_size, kw_sequence_tile_size_int64_t_as_int
 end interface
+public :: kw_sequence_tile_extents
+interface kw_sequence_tile_extents
+    module procedure kw_sequence_tile_extents, kw_sequence_tile_extents_int64_t_as_int
+end interface
+public :: kw_sequence_tuning
 public :: kw_sequence_timing
+public :: kw_sequence_time
 public :: kw_sequence_source
 public :: kw_sequence_explain
 public :: kw_sequence_graphviz
@@ -1107,11 +1119,34 @@ interface
         integer(c_int), value :: depth
         integer(c_int) :: in_c_sequence_tile_size
     end function
+    function in_c_sequence_tile_extents(sequence, i, j, k, depth) bind(c, &
+            name="kw_sequence_tile_extents")
+        import
+        type(c_ptr), value :: sequence
+        integer(c_int64_t), value :: i
+        integer(c_int64_t), value :: j
+        integer(c_int64_t), value :: k
+        integer(c_int), value :: depth
+        integer(c_int) :: in_c_sequence_tile_extents
+    end function
+    function in_c_sequence_tuning(sequence, tune) bind(c, name="kw_sequence_tuning")
+        import
+        type(c_ptr), value :: sequence
+        logical(c_bool), value :: tune
+        integer(c_int) :: in_c_sequence_tuning
+    end function
     function in_c_sequence_timing(sequence, time) bind(c, name="kw_sequence_timing")
         import
         type(c_ptr), value :: sequence
         logical(c_bool), value :: time
         integer(c_int) :: in_c_sequence_timing
+    end function
+    function in_c_sequence_time(sequence, kernel, seconds) bind(c, name="kw_sequence_time")
+        import
+        type(c_ptr), value :: sequence
+        character(kind=c_char), intent(in) :: kernel(*)
+        type(c_ptr), value :: seconds
+        integer(c_int) :: in_c_sequence_time
     end function
     function in_c_sequence_source(sequence) bind(c, name="kw_sequence_source")
         import

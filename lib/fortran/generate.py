@@ -32,7 +32,7 @@ LEFT_OUT = """
     kw_function_new kw_function_define kw_function_free kw_call"""
 
 # Where C takes NULL.
-OPTIONAL = {"kw_open.device", "kw_load_array.dataset", "kw_sequence_assign.like"}
+OPTIONAL = {"kw_open.device", "kw_load_array.dataset", "kw_sequence_assign.like", "kw_sequence_time.kernel"}
 
 NUMBERS = {
     "int": "integer(c_int)",
@@ -149,6 +149,7 @@ class Module:
             "char*": ("character(*)" + attributes, f"c_text({p.name})"),
             "bool": ("logical" + attributes, f"logical({p.name}, c_bool)"),
             "bool*": ("logical, intent(out)", "c_loc(flag)"),
+            "double*": ("real(c_double), intent(out), target", f"c_loc({p.name})"),
             "kw_expr": ("class(*)" + attributes, f"operand({p.name})"),
             "kw_host_call*": ("procedure(kw_host_call)", f"c_funloc({p.name})"),
         }

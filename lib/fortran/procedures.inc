@@ -642,6 +642,12 @@ function kw_kernel_source(kernel) result(made)
     call take_text(in_c_kernel_source(kernel%address), made)
 end function
 
+function kw_kernel_explain(kernel) result(made)
+    type(kw_kernel), intent(in) :: kernel
+    character(:), allocatable :: made
+    call take_text(in_c_kernel_explain(kernel%address), made)
+end function
+
 function kw_kernel_lanes(kernel) result(made)
     type(kw_kernel), intent(in) :: kernel
     integer(c_int) :: made
@@ -984,11 +990,47 @@ function kw_sequence_tile_size_int64_t_as_int(sequence, extent, depth) result(ma
     made = in_c_sequence_tile_size(sequence%address, int(extent, c_int64_t), depth)
 end function
 
+function kw_sequence_tile_extents(sequence, i, j, k, depth) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    integer(c_int64_t), intent(in) :: i
+    integer(c_int64_t), intent(in) :: j
+    integer(c_int64_t), intent(in) :: k
+    integer(c_int), intent(in) :: depth
+    integer(c_int) :: made
+    made = in_c_sequence_tile_extents(sequence%address, i, j, k, depth)
+end function
+
+function kw_sequence_tile_extents_int64_t_as_int(sequence, i, j, k, depth) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    integer(c_int), intent(in) :: i
+    integer(c_int), intent(in) :: j
+    integer(c_int), intent(in) :: k
+    integer(c_int), intent(in) :: depth
+    integer(c_int) :: made
+    made = in_c_sequence_tile_extents(sequence%address, int(i, c_int64_t), int(j, c_int64_t), &
+            int(k, c_int64_t), depth)
+end function
+
+function kw_sequence_tuning(sequence, tune) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    logical, intent(in) :: tune
+    integer(c_int) :: made
+    made = in_c_sequence_tuning(sequence%address, logical(tune, c_bool))
+end function
+
 function kw_sequence_timing(sequence, time) result(made)
     type(kw_sequence), intent(in) :: sequence
     logical, intent(in) :: time
     integer(c_int) :: made
     made = in_c_sequence_timing(sequence%address, logical(time, c_bool))
+end function
+
+function kw_sequence_time(sequence, kernel, seconds) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    character(*), intent(in), optional :: kernel
+    real(c_double), intent(out), target :: seconds
+    integer(c_int) :: made
+    made = in_c_sequence_time(sequence%address, c_text(kernel), c_loc(seconds))
 end function
 
 function kw_sequence_source(sequence) result(made)

@@ -17,7 +17,6 @@ struct kw_kernel {
 
     uint64_t revision;       /* grows with every change but a new range on a ranged axis... */
     uint64_t range_revision; /* ...and this with those */
-    bool anonymous;          /* its source names no object */
 
     /* Made by the first setup, and freed with the kernel. */
     struct kwi_executable *executable;

@@ -71,7 +71,6 @@ static job *new_job(kw_array *to, kw_array *from)
         free_job(&made);
         return NULL;
     }
-    made->kernel->anonymous = true;
     return made;
 }
 

@@ -1,5 +1,6 @@
 /* Keeping an executable's plan up to date, and running it. */
 #include "base/error.h"
+#include "data/layout.h"
 #include "data/scalar.h"
 #include "kernel/kernel.h"
 #include "run/executable_compiled.h"
@@ -31,6 +32,7 @@ void kwi_executable_clear(kwi_executable *executable)
 {
     discard(&executable->current);
     discard(&executable->previous);
+    kwi_free_kept(executable);
     executable->step_count = 0;
     executable->size = (kwi_size){0};
     free(executable->mistake);
@@ -59,14 +61,15 @@ typedef enum standing { HOLDS, LAID_OUT_OTHERWISE, OUTDATED } standing;
 static bool is_laid_out_as_planned(const kwi_compiled *compiled, const kw_array *root,
                                    const kwg_object *planned)
 {
-    const kwi_memory *memory = &compiled->memories.at[planned->memory];
+    const kwg_memory *memory = &compiled->unit.memories.at[planned->memory];
     const kwi_buffer *buffer = &root->storage->buffer;
-    return !compiled->unit.memories.at[planned->memory].shared &&
-           !kwi_storage_is_shared(root->storage) && buffer->wrapped == memory->wrapped &&
-           (buffer->host != NULL) == memory->addressable &&
-           root->layout.origin == planned->layout.origin &&
-           root->layout.aligned == planned->layout.aligned &&
-           !memcmp(root->layout.stride, planned->layout.stride, sizeof root->layout.stride);
+    const bool in_place = compiled->unit.target->host_memory;
+    return !memory->shared && !kwi_storage_is_shared(root->storage) &&
+           (buffer->wrapped == compiled->memories.at[planned->memory].wrapped ||
+            (in_place && compiled->has_wraps)) &&
+           kwi_is_addressable(compiled->context, root) == memory->addressable &&
+           (memory->varies ? root->layout.stride[0] == planned->layout.stride[0]
+                           : kwi_layout_equal(&root->layout, &planned->layout));
 }
 
 static standing standing_of_symbols(const kwi_compiled *compiled)
@@ -91,8 +94,10 @@ static bool follow_range(kwi_compiled *compiled, const kw_kernel *kernel)
         return true;
     compiled->range_revision = kernel->range_revision;
     const bool moved = kwg_plan_move(&compiled->plan, &kernel->ir.domain);
-    if (compiled->partials.bytes < (size_t)compiled->plan.partials * sizeof(int64_t))
-        compiled->built = false;
+    compiled->texts[KWI_EXPLANATION] = compiled->texts[KWI_GRAPHVIZ] = NULL;
+    compiled->runners->built = false;
+    for (int n = 0; n < compiled->plan.commands->count; n++)
+        compiled->runners->launchers[n].primed = false;
     return moved;
 }
 
@@ -133,8 +138,14 @@ static void compile(void *data)
 {
     compilation *job = data;
     kwi_gather_unit(job->compiled, job->executable, &job->scratch);
-    kwg_compile(&job->compiled->plan, &job->compiled->unit, &job->scratch);
-    kwi_link_plan(job->compiled, &job->scratch);
+    kwg_text dump = {.arena = &job->scratch};
+    kwg_compile(&job->compiled->plan, &job->compiled->unit, &job->scratch,
+                kwi_dump_wanted() ? &dump : NULL);
+    if (dump.length)
+        job->compiled->passes =
+            kwg_format(&job->compiled->arena, "%s%s",
+                       kwg_explain(&job->compiled->plan, &job->scratch), dump.chars);
+    kwi_link_plan(job->compiled);
 }
 
 static kw_status plan_anew(kwi_executable *executable)
@@ -176,13 +187,18 @@ kw_status kwi_executable_plan(kwi_executable *executable)
 static void explain(void *compiled)
 {
     kwi_compiled *c = compiled;
-    c->texts[KWI_EXPLANATION] = kwg_explain(&c->plan);
+    kwg_text out = {.arena = &c->arena};
+    kwg_print(&out, "%s", kwg_explain(&c->plan, &c->arena));
+    kwi_explain_choice(&out, c);
+    if (c->build_seconds > 0)
+        kwg_line(&out, "The driver took %.2f s to build it", c->build_seconds);
+    c->texts[KWI_EXPLANATION] = kwg_string(&out);
 }
 
 static void draw(void *compiled)
 {
     kwi_compiled *c = compiled;
-    c->texts[KWI_GRAPHVIZ] = kwg_graphviz(&c->plan);
+    c->texts[KWI_GRAPHVIZ] = kwg_draw(&c->plan.scheduling, &c->arena);
 }
 
 static const char *text_of(kwi_compiled *compiled, kwi_text text)
@@ -201,13 +217,7 @@ const char *kwi_executable_text(kwi_executable *executable, kwi_text text)
 kw_status kwi_executable_setup(kwi_executable *executable)
 {
     const kw_status status = kwi_executable_plan(executable);
-    kwi_compiled *compiled = executable->current;
-    if (status || compiled->built)
-        return status;
-    if (!compiled->program && kwi_dump_wanted() && text_of(compiled, KWI_EXPLANATION))
-        kwi_dump(executable->name ? executable->name : "", compiled->plan.source,
-                 compiled->texts[KWI_EXPLANATION]);
-    return kwi_build(compiled);
+    return status ? status : kwi_build(executable, 0);
 }
 
 static kw_status check_unmapped(const kwi_compiled *compiled)
@@ -219,9 +229,9 @@ static kw_status check_unmapped(const kwi_compiled *compiled)
     return status;
 }
 
-kw_status kwi_executable_ready(kwi_executable *executable)
+kw_status kwi_executable_ready(kwi_executable *executable, int schedule)
 {
-    kw_status status = kwi_executable_setup(executable);
+    kw_status status = kwi_build(executable, schedule);
     if (!status)
         status = kwi_context_check_real(executable->context, "run kernels");
     return status || !executable->context->maps ? status : check_unmapped(executable->current);
@@ -229,11 +239,11 @@ kw_status kwi_executable_ready(kwi_executable *executable)
 
 kw_status kwi_executable_compute(kwi_executable *executable)
 {
-    kw_status status = kwi_executable_ready(executable);
-    if (status)
-        return status;
+    if (kwi_executable_plan(executable) || kwi_executable_ready(executable, 0))
+        return kwi_last_status();
+    kw_status status = KW_OK;
     kwi_compiled *compiled = executable->current;
-    for (int group = 0; group < compiled->plan.groups.count && !status; group++)
-        status = kwi_launch_group(compiled, group, NULL);
+    for (int command = 0; command < compiled->plan.commands->count && !status; command++)
+        status = kwi_do_command(executable, (kwi_pass){0, 1, 0}, command, NULL);
     return compiled->has_wraps ? kwi_conclude(executable->context, compiled, status) : status;
 }

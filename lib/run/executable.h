@@ -60,7 +60,8 @@ typedef struct kwi_executable {
     /* The plan before the current one is kept if only a layout ended it, because the next swap of
      * two unlike arrays brings that layout back. */
     kwi_compiled *current, *previous;
-    uint64_t generation; /* grows whenever `current` changes */
+    struct kwi_kept *kept; /* scratch that outlasts them */
+    uint64_t generation;   /* grows whenever `current` changes */
 } kwi_executable;
 
 /* Sets up a zeroed executable. Closing releases nothing that its steps name. */
@@ -91,12 +92,14 @@ kw_status kwi_executable_mistake(const kwi_executable *executable);
 /* Ahead of planning: refuses a mistake at any depth, and steps that have grown past a limit. */
 kw_status kwi_executable_check(kwi_executable *executable);
 
-/* Bring `current` up to date: its plan; that and its program; and those, for a run right now. */
+/* Brings `current` up to date; the second also builds its plain schedule. */
 kw_status kwi_executable_plan(kwi_executable *executable);
 kw_status kwi_executable_setup(kwi_executable *executable);
-kw_status kwi_executable_ready(kwi_executable *executable);
 
-/* Runs steps that are all kernels, mergers and splits. */
+/* Builds a schedule of the current plan, and checks that it can run right now. */
+kw_status kwi_executable_ready(kwi_executable *executable, int schedule);
+
+/* Runs steps that have no host step or until, once, by the plain schedule. */
 kw_status kwi_executable_compute(kwi_executable *executable);
 
 typedef enum kwi_text { KWI_SOURCE, KWI_EXPLANATION, KWI_GRAPHVIZ, KWI_TEXTS } kwi_text;

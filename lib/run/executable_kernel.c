@@ -53,8 +53,12 @@ int kw_kernel_lanes(kw_kernel *kernel)
     if (enter(kernel) || kwi_executable_plan(kernel->executable))
         return 0;
     const kwg_plan *plan = &kernel->executable->current->plan;
-    return plan->groups.count && plan->groups.at->parts.count ? plan->groups.at->parts.at[0]->lanes
-                                                              : 1;
+    return plan->routines.count ? plan->routines.at[0]->leaf->vectors.lanes : 1;
+}
+
+const char *kw_kernel_explain(kw_kernel *kernel)
+{
+    return enter(kernel) ? NULL : kwi_executable_text(kernel->executable, KWI_EXPLANATION);
 }
 
 cl_kernel kw_kernel_cl(kw_kernel *kernel)
@@ -62,11 +66,11 @@ cl_kernel kw_kernel_cl(kw_kernel *kernel)
     if (kw_kernel_setup(kernel) || kwi_context_check_real(kernel->context, "hand out kernels"))
         return NULL;
     kwi_compiled *compiled = kernel->executable->current;
-    for (int n = 0; n < kwi_launcher_count(compiled); n++) {
-        kwi_launcher *launcher = &compiled->launchers[n];
-        if (!launcher->call)
+    for (int n = 0; n < compiled->plan.commands->count; n++) {
+        kwi_launcher *launcher = &compiled->runners->launchers[n];
+        if (!launcher->kernel)
             continue;
-        const kw_status status = kwi_set_arguments(compiled, launcher);
+        const kw_status status = kwi_set_arguments(compiled, (kwi_pass){0, 1, 0}, n);
         launcher->primed = false; /* the caller may set others */
         return status ? NULL : launcher->kernel;
     }

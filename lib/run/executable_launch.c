@@ -1,64 +1,104 @@
-/* Launching a built plan's calls. Only the arguments that have changed are set again. */
+/* Doing a built plan's commands. Only the arguments that have changed are set again. */
 #include "base/error.h"
 #include "data/scalar.h"
 #include "run/executable_compiled.h"
 #include "runtime/launch.h"
 
-enum { TILE_PHASES = 8 };
-
-static void refresh_addresses(const kwi_compiled *compiled)
+static kw_scalar *scalar_at(const kwi_compiled *compiled, int object)
 {
-    for (int n = 0; n < compiled->memories.count; n++)
-        compiled->unit.memories.at[n].address =
-            (int64_t)(uintptr_t)kwi_memory_buffer(&compiled->memories.at[n])->host;
+    return (kw_scalar *)compiled->symbols.at[object];
 }
 
-static kw_status set_words(kwi_device *device, kwi_launcher *launcher)
+static int64_t slot_of(const kw_scalar *scalar)
 {
-    const kwg_call *call = launcher->call;
-    bool same = launcher->primed;
-    for (int n = 0; n < call->words.count; n++) {
-        same &= launcher->words[n] == *call->words.at[n];
-        launcher->words[n] = *call->words.at[n];
+    return scalar->slot < 0 ? ~scalar->slot : scalar->slot;
+}
+
+static kwg_layout layout_now(const kwi_compiled *compiled, const kwg_input *input)
+{
+    return kwg_view_layout(compiled->unit.target, compiled->memories.at[input->index].root->layout,
+                           &compiled->unit.objects.at[input->object]);
+}
+
+static int64_t value_of(const kwi_compiled *compiled, kwi_pass pass, const kwg_input *input)
+{
+    switch (input->source) {
+    case KWG_ADDRESS_OF:
+        return (int64_t)(uintptr_t)kwi_buffer_at(compiled, input->index)->host;
+    case KWG_ORIGIN_IN:
+        return layout_now(compiled, input).origin;
+    case KWG_STRIDE_IN:
+        return layout_now(compiled, input).stride[input->axis];
+    case KWG_VALUE_OF:
+        return scalar_at(compiled, input->object)->value;
+    case KWG_SLOT_IF_SET:
+        return scalar_at(compiled, input->object)->slot;
+    case KWG_SLOT_OF:
+        return slot_of(scalar_at(compiled, input->object));
+    case KWG_VERSION_SLOT:
+        return compiled->versions[input->index];
+    case KWG_PASS_DEPTH:
+        return pass.depth;
+    case KWG_PASS_COUNTDOWN:
+        return pass.countdown;
+    default:
+        return compiled->fault_id;
     }
-    if (same)
-        return KW_OK;
-    const size_t bytes = (size_t)call->words.count * sizeof *launcher->words;
-    if (!call->words_in_buffer)
-        return kwi_launcher_set(launcher->kernel, 0, launcher->words, bytes);
-    /* Queued launches still read the old table, so it cannot be overwritten. */
-    kwi_buffer_free(device, &launcher->table);
-    const kw_status status = kwi_buffer_table(device, &launcher->table, launcher->words, bytes);
-    return status ? status
-                  : kwi_launcher_set(launcher->kernel, 0, &launcher->table.handle, sizeof(cl_mem));
 }
 
-/* Sets the next buffer argument; `slot` counts them. */
-static kw_status set_buffer(const kwi_launcher *launcher, int *slot, const kwi_buffer *buffer)
+static bool holds_inputs(const kwi_table *table, const kwg_command *command)
 {
-    const int argument = *slot + (launcher->call->words.count > 0);
-    uint64_t *serial = &launcher->serials[(*slot)++];
-    if (launcher->primed && *serial == buffer->serial)
-        return KW_OK;
-    *serial = buffer->serial;
-    return kwi_launcher_set(launcher->kernel, argument, &buffer->handle, sizeof(cl_mem));
+    for (int n = 0; n < command->inputs.count; n++)
+        if (table->inputs[n] != command->parameters.at[command->inputs.at[n].at])
+            return false;
+    return table->buffer.serial;
 }
 
-kw_status kwi_set_arguments(kwi_compiled *compiled, kwi_launcher *launcher)
+/* Queued launches still read the old tables, so none can be overwritten. */
+static kw_status set_table(kwi_device *device, const kwg_command *command, kwi_launcher *launcher)
 {
-    const kwg_call *call = launcher->call;
-    kw_context *context = compiled->context;
-    int slot = 0;
-    if (launcher->takes_addresses)
-        refresh_addresses(compiled);
-    kw_status status = call->words.count ? set_words(&context->device, launcher) : KW_OK;
-    if (!status && call->uses_cells)
-        status = set_buffer(launcher, &slot, &context->slots.buffer);
-    if (!status && call->uses_partials)
-        status = set_buffer(launcher, &slot, &compiled->partials);
-    for (int n = 0; n < call->memories.count && !status; n++)
-        status = set_buffer(launcher, &slot,
-                            kwi_memory_buffer(&compiled->memories.at[call->memories.at[n]]));
+    kwi_table *table = NULL;
+    for (int n = 0; n < KWI_KEPT_TABLES; n++) {
+        if (!launcher->primed)
+            kwi_buffer_free(device, &launcher->tables[n].buffer);
+        table = holds_inputs(&launcher->tables[n], command) ? &launcher->tables[n] : table;
+    }
+    if (!table) {
+        table = &launcher->tables[launcher->next_table];
+        launcher->next_table = (launcher->next_table + 1) % KWI_KEPT_TABLES;
+        kwi_buffer_free(device, &table->buffer);
+        for (int n = 0; n < command->inputs.count; n++)
+            table->inputs[n] = command->parameters.at[command->inputs.at[n].at];
+        if (kwi_buffer_table(device, &table->buffer, command->parameters.at,
+                             (size_t)command->parameters.count * sizeof(int64_t)))
+            return kwi_last_status();
+    }
+    return kwi_launcher_set(launcher->kernel, 0, &table->buffer.handle, sizeof(cl_mem));
+}
+
+kw_status kwi_set_arguments(kwi_compiled *compiled, kwi_pass pass, int command)
+{
+    const kwg_command *planned = &compiled->plan.commands[pass.schedule].at[command];
+    kwi_launcher *launcher = &compiled->runners[pass.schedule].launchers[command];
+    bool same = launcher->primed;
+    for (int n = 0; n < planned->inputs.count; n++) {
+        int64_t *parameter = &planned->parameters.at[planned->inputs.at[n].at];
+        const int64_t value = value_of(compiled, pass, &planned->inputs.at[n]);
+        same &= *parameter == value;
+        *parameter = value;
+    }
+    kw_status status = KW_OK;
+    if (!same && planned->in_buffer)
+        status = set_table(&compiled->context->device, planned, launcher);
+    else if (!same)
+        status = kwi_launcher_set(launcher->kernel, 0, planned->parameters.at,
+                                  (size_t)planned->parameters.count * sizeof(int64_t));
+    for (int n = 0; n < planned->buffers.count && !status; n++) {
+        const kwi_buffer *buffer = kwi_buffer_at(compiled, planned->buffers.at[n]);
+        if (!launcher->primed || launcher->serials[n] != buffer->serial)
+            status = kwi_launcher_set(launcher->kernel, n + 1, &buffer->handle, sizeof(cl_mem));
+        launcher->serials[n] = buffer->serial;
+    }
     launcher->primed = !status;
     return status;
 }
@@ -67,8 +107,8 @@ static kw_status upload_wraps(kwi_compiled *compiled)
 {
     kw_status status = KW_OK;
     for (int n = 0; n < compiled->memories.count && !status; n++)
-        status = kwi_buffer_upload(&compiled->context->device,
-                                   kwi_memory_buffer(&compiled->memories.at[n]));
+        if (compiled->memories.at[n].root)
+            status = kwi_buffer_upload(&compiled->context->device, kwi_buffer_at(compiled, n));
     compiled->uploaded = !status;
     return status;
 }
@@ -77,9 +117,8 @@ kw_status kwi_download_wraps(kwi_compiled *compiled)
 {
     kw_status status = KW_OK;
     for (int n = 0; compiled->uploaded && n < compiled->memories.count && !status; n++)
-        if (compiled->memories.at[n].written)
-            status = kwi_buffer_download(&compiled->context->device,
-                                         kwi_memory_buffer(&compiled->memories.at[n]));
+        if (compiled->memories.at[n].written && compiled->memories.at[n].root)
+            status = kwi_buffer_download(&compiled->context->device, kwi_buffer_at(compiled, n));
     compiled->uploaded = false;
     return status;
 }
@@ -94,54 +133,63 @@ kw_status kwi_conclude(kw_context *context, kwi_compiled *compiled, kw_status st
     return downloaded ? downloaded : status;
 }
 
-static kw_status launch(kwi_compiled *compiled, kwi_launcher *launcher, kwi_timing *timing)
+static kw_status launch(kwi_compiled *compiled, kwi_pass pass, int command, kwi_timing *timing)
 {
-    const kwg_call *call = launcher->call;
-    if (!call)
-        return KW_OK;
-    kwi_grid grid = {.rank = call->rank};
-    for (int axis = 0; axis < call->rank; axis++) {
-        if (!call->global[axis])
+    const kwg_command *planned = &compiled->plan.commands[pass.schedule].at[command];
+    kwi_grid grid = {.rank = planned->rank};
+    for (int axis = 0; axis < planned->rank; axis++) {
+        if (!planned->global[axis])
             return KW_OK;
-        grid.global[axis] = (size_t)call->global[axis];
-        grid.local[axis] = (size_t)call->local[axis];
+        grid.global[axis] = (size_t)planned->global[axis];
+        grid.local[axis] = (size_t)planned->local[axis];
     }
     kw_context *context = compiled->context;
-    context->faults.possible |= call->may_fault;
+    context->faults.possible |= planned->may_fault;
     if ((compiled->has_wraps && !compiled->uploaded && upload_wraps(compiled)) ||
-        kwi_set_arguments(compiled, launcher) ||
-        kwi_launch(&context->device, launcher->kernel, &grid, timing ? &timing->seconds : NULL))
+        kwi_set_arguments(compiled, pass, command) ||
+        kwi_launch(&context->device, compiled->runners[pass.schedule].launchers[command].kernel,
+                   &grid, timing ? &timing->seconds : NULL))
         return kwi_last_status();
-    for (int n = 0; n < call->assigned.count; n++)
-        kwi_scalar_assigned((kw_scalar *)compiled->symbols.at[call->assigned.at[n]]);
-    if (timing)
+    for (int n = 0; n < planned->assigned.count; n++)
+        kwi_scalar_assigned(scalar_at(compiled, planned->assigned.at[n]));
+    if (timing) {
         timing->launches++;
+        timing->bytes +=
+            (double)planned->bytes * (double)(planned->tree->partners ? pass.depth : 1);
+    }
     return KW_OK;
 }
 
-kw_status kwi_launch_group(kwi_compiled *compiled, int group, kwi_timing *timing)
+static kw_status save(kwi_compiled *compiled, const kwg_command *command)
 {
-    const kwg_group *planned = &compiled->plan.groups.at[group];
-    kw_status status = KW_OK;
-    for (int n = 0; n < planned->zeroed.count && !status; n++) {
-        const int memory = planned->zeroed.at[n];
-        const kwi_buffer *scratch = compiled->memories.at[memory].scratch;
-        status = kwi_buffer_zero(&compiled->context->device, scratch,
-                                 (size_t)compiled->unit.memories.at[memory].bytes);
-    }
-    for (int n = 2 * group; n < 2 * group + 2 && !status; n++)
-        status = launch(compiled, &compiled->launchers[n], timing);
-    if (timing)
-        timing->bytes += (double)planned->bytes;
+    kw_context *context = compiled->context;
+    kw_scalar *scalar = scalar_at(compiled, command->object);
+    const size_t to =
+        (size_t)(command->index < 0 ? slot_of(scalar) : compiled->versions[command->index]);
+    if (scalar->slot >= 0)
+        return command->index < 0 ? KW_OK
+                                  : kwi_buffer_copy_word(&context->device, &context->slots.buffer,
+                                                         to, (size_t)scalar->slot);
+    const kw_status status =
+        kwi_buffer_set_word(&context->device, &context->slots.buffer, to, scalar->value);
+    if (!status && command->index < 0)
+        kwi_scalar_assigned(scalar);
     return status;
 }
 
-kw_status kwi_launch_tiles(kwi_compiled *compiled, int64_t depth)
+kw_status kwi_do_command(const kwi_executable *executable, kwi_pass pass, int command,
+                         kwi_timing *timing)
 {
-    kwi_launcher *launcher = &compiled->launchers[kwi_launcher_count(compiled) - 1];
-    kw_status status = KW_OK;
-    for (int phase = 0; phase < TILE_PHASES && !status; phase++)
-        if (kwg_plan_tile_phase(&compiled->plan, depth, phase))
-            status = launch(compiled, launcher, NULL);
-    return status;
+    kwi_compiled *compiled = executable->current;
+    const kwg_command *planned = &compiled->plan.commands[pass.schedule].at[command];
+    if (planned->kind == KWG_DO_LAUNCH)
+        return launch(compiled, pass, command, timing);
+    if (planned->kind == KWG_DO_SAVE)
+        return save(compiled, planned);
+    if (planned->kind == KWG_DO_CLEAR)
+        return kwi_buffer_zero(&compiled->context->device, kwi_buffer_at(compiled, planned->index),
+                               (size_t)planned->bytes);
+    const kwi_step *swap = &executable->steps[planned->tree->step->tag];
+    kwi_array_exchange(swap->array, swap->other);
+    return KW_OK;
 }

@@ -7,25 +7,37 @@
 #include "run/merger.h"
 #include "support/text.h"
 
-/* Mergers that hold each other twice over reach any number of steps in a few calls. */
-enum { MAX_NESTING = 100, MAX_STEPS = 1 << 20 };
-
 typedef struct gatherer {
     kwi_compiled *compiled;
     kwg_unit *unit;
     kwg_arena *arena;
-    kwg_map objects;  /* by symbol */
-    kwg_map locals;   /* likewise, for the member in hand */
+    kwg_map objects;  /* by symbol, and its root's stand-in */
+    kwg_map locals;   /* likewise, for the kernel in hand */
     kwg_map memories; /* by storage */
     kwg_walk walk;
     const kw_kernel *kernel;
-    bool nameless;
-    int tag, steps_met;
+    int tag, swaps;
+
+    /* By root: the root whose storage the swaps since the last host step have given it. */
+    kwg_map stand_ins;
+    kwg_map varying; /* roots that swaps give other layouts */
 } gatherer;
 
 static void watch(const gatherer *g, const uint64_t *revision)
 {
     *KWG_PUSH(g->arena, g->compiled->watches) = (kwi_watch){revision, *revision};
+}
+
+bool kwi_is_addressable(const kw_context *context, const kw_array *root)
+{
+    return context->device.target.host_memory && (!root->storage || root->storage->buffer.host ||
+                                                  !root->bytes || !context->device.context);
+}
+
+static kw_array *stand_in(const gatherer *g, kw_array *root)
+{
+    const int64_t *other = kwg_map_find(&g->stand_ins, (uintptr_t)root);
+    return other ? (kw_array *)g->compiled->symbols.at[*other] : root;
 }
 
 static int memory_of(gatherer *g, kw_array *root, const kwi_storage *storage, kwg_memory described)
@@ -35,12 +47,11 @@ static int memory_of(gatherer *g, kw_array *root, const kwi_storage *storage, kw
         return (int)*known;
     kwi_memory live = {0};
     if (storage) {
-        live = (kwi_memory){root, NULL, storage->buffer.wrapped, storage->buffer.host, false};
+        live = (kwi_memory){root, storage->buffer.wrapped, false};
         kwg_map_put(&g->memories, (uintptr_t)storage, g->unit->memories.count);
     }
-    /* Planning asks only whether there will be an address; each launch looks it up. */
-    described.address = g->unit->target->host_memory &&
-                        (!storage || live.addressable || !g->compiled->context->device.context);
+    described.addressable = kwi_is_addressable(g->compiled->context, root);
+    described.varies = kwg_map_find(&g->varying, (uintptr_t)root);
     g->compiled->has_wraps |= live.wrapped;
     *KWG_PUSH(g->arena, g->compiled->memories) = live;
     *KWG_PUSH(g->arena, g->unit->memories) = described;
@@ -51,15 +62,22 @@ static int object_of(gatherer *g, kwi_symbol *symbol);
 
 static void describe_array(gatherer *g, kw_array *array, kwg_object *object)
 {
-    kwg_memory memory = {0};
-    const kwi_storage *storage = kwi_array_describe(array, object, &memory);
-    if (array->root == array) {
-        object->root = g->unit->objects.count;
-        object->memory = memory_of(g, array, storage, memory);
-    } else {
+    kwi_array_describe(array, object, NULL);
+    if (array->root != array) {
         object->root = object_of(g, &array->root->symbol);
         object->memory = g->unit->objects.at[object->root].memory;
+        object->layout =
+            kwg_view_layout(g->unit->target, g->unit->objects.at[object->root].layout, object);
+        return;
     }
+    kw_array *holder = stand_in(g, array);
+    kwg_object held;
+    kwg_memory memory = {0};
+    const kwi_storage *storage = kwi_array_describe(holder, &held, &memory);
+    object->root = g->unit->objects.count;
+    object->memory = memory_of(g, holder, storage, memory);
+    object->layout = held.layout;
+    object->layout.aligned &= !g->unit->memories.at[object->memory].varies;
 }
 
 static int object_of(gatherer *g, kwi_symbol *symbol)
@@ -67,7 +85,10 @@ static int object_of(gatherer *g, kwi_symbol *symbol)
     const bool global =
         symbol->kind == KWG_ARRAY || symbol->kind == KWG_SCALAR || symbol->kind == KWG_FUNCTION;
     kwg_map *known = global ? &g->objects : &g->locals;
-    const int64_t *index = kwg_map_find(known, (uintptr_t)symbol);
+    const kwi_symbol *holder =
+        symbol->kind == KWG_ARRAY ? &stand_in(g, ((kw_array *)symbol)->root)->symbol : symbol;
+    const uint64_t key = symbol->id << 32 | (uint32_t)holder->id;
+    const int64_t *index = kwg_map_find(known, key);
     if (index)
         return (int)*index;
     kwg_object object = {.kind = symbol->kind,
@@ -80,9 +101,8 @@ static int object_of(gatherer *g, kwi_symbol *symbol)
         describe_array(g, (kw_array *)symbol, &object);
     else if (symbol->kind == KWG_SCALAR)
         kwi_scalar_describe((kw_scalar *)symbol, &object);
-    if (g->nameless)
-        object.name = NULL;
-    kwg_map_put(known, (uintptr_t)symbol, g->unit->objects.count);
+    object.alias = g->kernel ? kwi_kernel_alias(g->kernel, symbol) : NULL;
+    kwg_map_put(known, key, g->unit->objects.count);
     *KWG_PUSH(g->arena, g->compiled->symbols) = symbol;
     *KWG_PUSH(g->arena, g->unit->objects) = object;
     return g->unit->objects.count - 1;
@@ -115,18 +135,20 @@ static void add_kernel(gatherer *g, kw_kernel *kernel)
     kwg_map_clear(&g->walk.results);
     kwg_map_clear(&g->locals);
 
-    kwg_kernel member = kernel->ir;
-    member.statements = kwg_copy(g->arena, member.statements,
-                                 (size_t)member.statement_count * sizeof *member.statements);
-    for (int n = 0; n < member.statement_count; n++) {
-        kwg_statement *statement = &member.statements[n];
+    kwg_kernel copy = kernel->ir;
+    copy.id = kernel->id;
+    copy.swaps_before = g->swaps;
+    copy.statements =
+        kwg_copy(g->arena, copy.statements, (size_t)copy.statement_count * sizeof *copy.statements);
+    for (int n = 0; n < copy.statement_count; n++) {
+        kwg_statement *statement = &copy.statements[n];
         statement->target = (kwg_id)kwg_walk_from(&g->walk, statement->target);
         statement->value = (kwg_id)kwg_walk_from(&g->walk, statement->value);
     }
-    if (member.domain.kind == KWG_LISTED)
-        member.domain.list = object_of(g, kernel->symbols.at[member.domain.list]);
+    if (copy.domain.kind == KWG_LISTED)
+        copy.domain.list = object_of(g, kernel->symbols.at[copy.domain.list]);
     add_step(g, KWG_STEP_KERNEL)->kernel = g->unit->kernels.count;
-    *KWG_PUSH(g->arena, g->unit->kernels) = member;
+    *KWG_PUSH(g->arena, g->unit->kernels) = copy;
 }
 
 static kwg_phrase array_name(const kw_array *array)
@@ -144,8 +166,6 @@ static const char *host_label(kwg_arena *arena, const kwi_step *step)
         return kwg_format(arena, "write %s", array_name(step->array).text);
     case KWI_READ:
         return kwg_format(arena, "read %s", array_name(step->array).text);
-    case KWI_UNTIL:
-        return "until";
     case KWI_CALL:
         return "host call";
     case KWI_OVERLAP:
@@ -155,20 +175,60 @@ static const char *host_label(kwg_arena *arena, const kwi_step *step)
     }
 }
 
-static void add_regular_swap(gatherer *g, const kwi_step *recorded)
+/* Kernels take origins and strides as parameters, so they can follow a swap of any arrays that they
+ * reach by address, row by row. */
+static bool can_vary(const gatherer *g, const kw_array *root)
 {
+    return kwi_is_addressable(g->compiled->context, root) && root->layout.stride[0] == 1 &&
+           !kwi_storage_is_shared(root->storage);
+}
+
+static bool is_planned_swap(const gatherer *g, const kwi_step *step)
+{
+    return step->kind == KWI_SWAP && (kwi_swap_is_regular(step->array, step->other) ||
+                                      (can_vary(g, step->array) && can_vary(g, step->other)));
+}
+
+static void find_varying(gatherer *g, const kwi_executable *list)
+{
+    for (size_t before = SIZE_MAX; before != g->varying.count;) {
+        before = g->varying.count;
+        for (int n = 0; n < list->step_count; n++) {
+            const kwi_step *step = &list->steps[n];
+            if (!is_planned_swap(g, step) || (kwi_swap_is_regular(step->array, step->other) &&
+                                              !kwg_map_find(&g->varying, (uintptr_t)step->array) &&
+                                              !kwg_map_find(&g->varying, (uintptr_t)step->other)))
+                continue;
+            kwg_map_put(&g->varying, (uintptr_t)step->array, 1);
+            kwg_map_put(&g->varying, (uintptr_t)step->other, 1);
+        }
+    }
+}
+
+static void add_swap(gatherer *g, const kwi_step *recorded)
+{
+    kw_array *const arrays[2] = {recorded->array, recorded->other};
+    kw_array *const holders[2] = {stand_in(g, arrays[0]), stand_in(g, arrays[1])};
+    const kwg_map stand_ins = g->stand_ins;
+    int swapped[2], held[2];
+    /* The step itself names the arrays by their own memories. */
+    g->stand_ins = (kwg_map){0};
+    g->kernel = NULL;
+    for (int side = 0; side < 2; side++) {
+        swapped[side] = object_of(g, &arrays[side]->symbol);
+        held[side] = object_of(g, &holders[side]->symbol);
+    }
+    g->stand_ins = stand_ins;
     kwg_step *step = add_step(g, KWG_STEP_SWAP);
-    step->swapped[0] = object_of(g, &recorded->array->symbol);
-    step->swapped[1] = object_of(g, &recorded->other->symbol);
+    for (int side = 0; side < 2; side++) {
+        step->swapped[side] = swapped[side];
+        kwg_map_put(&g->stand_ins, (uintptr_t)arrays[side], held[!side]);
+    }
+    g->swaps++;
 }
 
 static void add_steps(gatherer *g, const kwi_executable *list, int depth)
 {
-    g->steps_met += list->step_count;
-    if (depth > MAX_NESTING || g->steps_met > MAX_STEPS)
-        kwg_refuse(g->arena->escape, KW_ERROR_LIMIT,
-                   "mergers nest at most %d deep, and one plan has at most %d steps", MAX_NESTING,
-                   MAX_STEPS);
     watch(g, &list->revision);
     for (int n = 0; n < list->step_count; n++) {
         const kwi_step *step = &list->steps[n];
@@ -182,14 +242,16 @@ static void add_steps(gatherer *g, const kwi_executable *list, int depth)
             add_steps(g, &step->merger->executable, depth + 1);
         } else if (step->kind == KWI_SPLIT) {
             add_step(g, KWG_STEP_SPLIT);
-        } else if (step->kind == KWI_SWAP && kwi_swap_is_regular(step->array, step->other)) {
-            add_regular_swap(g, step);
+        } else if (step->kind == KWI_UNTIL) {
+            const int condition = object_of(g, &step->condition->symbol);
+            add_step(g, KWG_STEP_UNTIL)->condition = condition;
+        } else if (is_planned_swap(g, step)) {
+            add_swap(g, step);
         } else {
             const char *label = host_label(g->arena, step);
-            kwg_step *host = add_step(g, KWG_STEP_HOST);
-            host->label = label;
-            host->is_swap = step->kind == KWI_SWAP;
+            add_step(g, KWG_STEP_HOST)->label = label;
             g->compiled->has_host_steps = true;
+            kwg_map_clear(&g->stand_ins);
         }
     }
 }
@@ -202,14 +264,18 @@ void kwi_gather_unit(kwi_compiled *compiled, const kwi_executable *executable, k
                   .objects.arena = scratch,
                   .locals.arena = scratch,
                   .memories.arena = scratch,
-                  .walk = {.results.arena = scratch, .visit = copy_node, .data = &g},
-                  .nameless = executable->lone && executable->steps->kernel->anonymous};
+                  .stand_ins.arena = scratch,
+                  .varying.arena = scratch,
+                  .walk = {.results.arena = scratch, .visit = copy_node, .data = &g}};
+    const kwg_target *target = &compiled->context->device.target;
     compiled->unit = (kwg_unit){.name = executable->name,
-                                .target = &compiled->context->device.target,
+                                .target = target,
+                                .tuning = target->tuning ? target->tuning : &kwg_default_tuning,
                                 .graph.arena = &compiled->arena,
                                 .replayed = executable->replayed,
                                 .tiling = executable->tiling};
     compiled->epoch = compiled->context->epoch;
     compiled->range_revision = executable->lone ? executable->steps->kernel->range_revision : 0;
+    find_varying(&g, executable);
     add_steps(&g, executable, 0);
 }

@@ -129,16 +129,12 @@ kw_status kw_merger_split(kw_merger *merger)
     return KW_OK;
 }
 
-static bool last_member_is_fused(const kwg_plan *plan)
+static bool last_kernel_is_fused(const kwg_plan *plan)
 {
-    for (int group = 0; group < plan->groups.count; group++) {
-        for (int n = 0; n < plan->groups.at[group].parts.count; n++) {
-            const kwg_part *part = plan->groups.at[group].parts.at[n];
-            if (part->kernels.at[part->kernels.count - 1] == plan->unit->kernels.count - 1)
-                return part->kernels.count > 1;
-        }
-    }
-    return false;
+    const kwg_scheduling *scheduling = &plan->scheduling;
+    const kwg_stage *stage =
+        scheduling->stage_of[kwg_vertex_of(scheduling->unit->kernels.count - 1, KWG_POINTS)];
+    return stage && stage->kernels.count > 1;
 }
 
 kw_status kw_merger_would_fuse(kw_merger *merger, kw_kernel *kernel, bool *fuses)
@@ -152,7 +148,7 @@ kw_status kw_merger_would_fuse(kw_merger *merger, kw_kernel *kernel, bool *fuses
         .context = merger->executable.context, .steps = steps, .step_count = KWG_COUNT(steps)};
     const kw_status status = kwi_executable_plan(&trial);
     if (!status)
-        *fuses = last_member_is_fused(&trial.current->plan);
+        *fuses = last_kernel_is_fused(&trial.current->plan);
     kwi_executable_clear(&trial);
     return status;
 }

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_TILE_DEPTH = 1 << 16 };
 
@@ -105,7 +106,7 @@ kw_sequence *kw_sequence_new(kw_context *context, const char *name)
         return kwi_out_of_memory(), kwi_unmade("sequence");
     }
     sequence->executable.replayed = true;
-    sequence->executable.tiling.wanted = sequence->tiled = true;
+    sequence->executable.tiling.wanted = sequence->tuned = true;
     sequence->next = context->sequences;
     sequence->link = &context->sequences;
     if (sequence->next)
@@ -218,13 +219,12 @@ kw_status kw_sequence_overlap(kw_sequence *sequence, kw_host_call *call, void *d
     return record_call(sequence, (kwi_step){KWI_OVERLAP, .call = call, .data = data});
 }
 
-static kw_status request_tiling(kw_sequence *sequence, int64_t extent, int depth)
+static kw_status request_tiling(kw_sequence *sequence, kwg_tiling_request request)
 {
-    kwg_tiling_request *request = &sequence->executable.tiling;
-    const bool wanted = sequence->tiled && !sequence->timed;
-    if (wanted != request->wanted || extent != request->extent || depth != request->depth)
-        sequence->executable.revision++;
-    *request = (kwg_tiling_request){wanted, extent, depth};
+    const kwg_tiling_request *old = &sequence->executable.tiling;
+    sequence->executable.revision += request.wanted != old->wanted || request.depth != old->depth ||
+                                     memcmp(request.extent, old->extent, sizeof old->extent) != 0;
+    sequence->executable.tiling = request;
     return KW_OK;
 }
 
@@ -232,21 +232,40 @@ kw_status kw_sequence_tiling(kw_sequence *sequence, bool tile)
 {
     if (kwi_sequence_enter(sequence))
         return kwi_last_status();
-    sequence->tiled = tile;
-    const kwg_tiling_request *request = &sequence->executable.tiling;
-    return request_tiling(sequence, request->extent, request->depth);
+    kwg_tiling_request request = sequence->executable.tiling;
+    request.wanted = tile;
+    return request_tiling(sequence, request);
+}
+
+kw_status kw_sequence_tile_extents(kw_sequence *sequence, int64_t i, int64_t j, int64_t k,
+                                   int depth)
+{
+    if (kwi_sequence_enter(sequence))
+        return kwi_last_status();
+    const int64_t least = kwg_min(i, kwg_min(j, k)), most = kwg_max(i, kwg_max(j, k));
+    if (least < 0 || most > KWG_MAX_EXTENT || depth < 0 || depth > MAX_TILE_DEPTH)
+        return kwi_fail(KW_ERROR_ARGUMENT,
+                        "tiles cannot be %" PRId64 " cells wide and %d replays deep: an extent "
+                        "runs from 0 to 2^40, and the depth from 0 to %d",
+                        least < 0 ? least : most, depth, MAX_TILE_DEPTH);
+    const int64_t whole = most ? KWG_MAX_EXTENT : 0;
+    return request_tiling(sequence,
+                          (kwg_tiling_request){sequence->executable.tiling.wanted,
+                                               {i ? i : whole, j ? j : whole, k ? k : whole},
+                                               depth});
 }
 
 kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, int depth)
 {
-    if (kwi_sequence_enter(sequence))
-        return kwi_last_status();
-    if (extent < 0 || extent > KWG_MAX_EXTENT || depth < 0 || depth > MAX_TILE_DEPTH)
-        return kwi_fail(KW_ERROR_ARGUMENT,
-                        "tiles cannot be %" PRId64 " cells wide and %d replays deep: the extent "
-                        "runs from 0 to 2^40, and the depth from 0 to %d",
-                        extent, depth, MAX_TILE_DEPTH);
-    return request_tiling(sequence, extent, depth);
+    return kw_sequence_tile_extents(sequence, extent, extent, extent, depth);
+}
+
+kw_status kw_sequence_tuning(kw_sequence *sequence, bool tune)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    if (!status)
+        sequence->tuned = tune;
+    return status;
 }
 
 kw_status kw_sequence_timing(kw_sequence *sequence, bool time)
@@ -256,13 +275,17 @@ kw_status kw_sequence_timing(kw_sequence *sequence, bool time)
     if (time)
         kwi_profile_clear(&sequence->profile);
     sequence->timed = time;
-    return kw_sequence_tiling(sequence, sequence->tiled);
+    return KW_OK;
 }
 
+/* For a long run, and for a single replay. */
 kw_status kw_sequence_setup(kw_sequence *sequence)
 {
-    const kw_status status = kwi_sequence_enter(sequence);
-    return status ? status : kwi_executable_setup(&sequence->executable);
+    if (kwi_sequence_enter(sequence) || kwi_executable_plan(&sequence->executable) ||
+        kwi_build(&sequence->executable,
+                  kwi_choose_schedule(sequence, INT64_MAX, INT64_MAX).schedule))
+        return kwi_last_status();
+    return kwi_build(&sequence->executable, kwi_choose_schedule(sequence, 1, 1).schedule);
 }
 
 static const char *text_of(kw_sequence *sequence, kwi_text text)

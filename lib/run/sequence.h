@@ -8,11 +8,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Times by group. They outlast a plan if the next one has the same groups. */
 typedef struct kwi_profile {
-    kwi_timing *rows;
-    uint64_t generation, signature; /* of the plan that the rows are for */
-    kwg_arena text;
+    kwg_arena arena, text;
+    KWG_LIST(struct kwi_row *) rows;
+    const char *table;
 } kwi_profile;
 
 /* How a sequence's started runs stand. The worker's lock guards it. */
@@ -38,7 +37,7 @@ struct kw_sequence {
     kwi_sequence_hooks hooks;
     kwi_executable executable;
     kw_sequence *next, **link; /* in the context's list */
-    bool tiled, timed;
+    bool tuned, timed;
     bool replaying; /* so any call on it comes from one of its host calls */
     atomic_bool stopping;
     atomic_uint stops; /* calls of kw_sequence_stop so far */
@@ -75,8 +74,18 @@ kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppab
 kw_status kwi_worker_open(kw_context *context);
 void kwi_worker_close(kw_context *context);
 
-/* sequence_profile.c: gives the profile a row for each group of the current plan. */
-kw_status kwi_profile_follow(kw_sequence *sequence);
+/* sequence_choice.c: the schedule for the `left` replays that remain of a run of `times`. If it is
+ * watched, the caller says afterwards how many it ran, and how long each took. */
+typedef struct kwi_chosen {
+    int schedule;
+    bool watched, on_trial;
+} kwi_chosen;
+
+kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t times);
+void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays, double each);
+
+/* sequence_profile.c: where the time of a command of the current plan goes; NULL on failure. */
+kwi_timing *kwi_profile_row(kw_sequence *sequence, int schedule, int command);
 void kwi_profile_clear(kwi_profile *profile);
 
 /* sequence_opencl.c. `timing` may be NULL. */

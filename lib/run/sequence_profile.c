@@ -1,95 +1,160 @@
-/* The table of a timed sequence. */
+/* The times of a timed sequence. Launches of the same kernels share a row, whatever plan has them.
+ */
 #include "run/sequence.h"
-#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+typedef struct kwi_row {
+    kwi_timing timing;
+    const char *title;
+    KWG_LIST(const char *) kernels; /* their names, each once */
+} row;
 
 void kwi_profile_clear(kwi_profile *profile)
 {
-    free(profile->rows);
+    kwg_arena_free(&profile->arena);
     kwg_arena_free(&profile->text);
     *profile = (kwi_profile){0};
 }
 
-/* Equal for plans that put the same steps into the same groups. */
-static uint64_t signature_of(const kwg_plan *plan)
+static bool has_kernel(const row *in, const char *name)
 {
-    uint64_t hash = 1;
-    for (int index = 0; index < plan->groups.count; index++) {
-        const kwg_group *group = &plan->groups.at[index];
-        hash = kwg_mix(hash, ~(uint64_t)(group->step ? group->step->tag + 1 : 0));
-        for (int n = 0; n < group->kernels.count; n++)
-            hash = kwg_mix(hash, (uint64_t)group->kernels.at[n]);
-    }
-    return kwg_mix(hash, (uint64_t)plan->groups.count);
+    for (int n = 0; n < in->kernels.count; n++)
+        if (!strcmp(in->kernels.at[n], name))
+            return true;
+    return false;
 }
 
-kw_status kwi_profile_follow(kw_sequence *sequence)
+typedef struct search {
+    kwi_profile *profile;
+    kwi_compiled *compiled;
+    kwi_launcher *launcher;
+    kwg_tree *tree;
+    row *found;
+} search;
+
+static void find_row(void *data)
 {
-    kwi_profile *profile = &sequence->profile;
-    const kwg_plan *plan = &sequence->executable.current->plan;
-    if (profile->rows && profile->generation == sequence->executable.generation)
-        return KW_OK;
-    const uint64_t signature = signature_of(plan);
-    if (!profile->rows || signature != profile->signature) {
-        free(profile->rows);
-        profile->rows = calloc((size_t)plan->groups.count + 1, sizeof *profile->rows);
+    search *s = data;
+    const kwg_scheduling *plan = &s->compiled->plan.scheduling;
+    kwg_arena *arena = &s->profile->arena;
+    if (!s->launcher->title)
+        s->launcher->title = kwg_tree_title(plan, s->tree, &s->compiled->arena);
+    for (int n = 0; n < s->profile->rows.count && !s->found; n++)
+        if (!strcmp(s->profile->rows.at[n]->title, s->launcher->title))
+            s->found = s->profile->rows.at[n];
+    if (s->found)
+        return;
+    row *added = KWG_NEW(arena, row, 1);
+    added->title = kwg_copy_string(arena, s->launcher->title);
+    const kwg_leaves leaves = kwg_leaves_of(s->tree, arena);
+    for (int index = 0; index < leaves.count; index++) {
+        const kwg_stage *stage = leaves.at[index]->stage;
+        for (int n = 0; stage && n < stage->kernels.count; n++) {
+            const char *name = kwg_copy_string(arena, kwg_kernel_name(plan, stage->kernels.at[n]));
+            if (!has_kernel(added, name))
+                *KWG_PUSH(arena, added->kernels) = name;
+        }
     }
-    profile->generation = sequence->executable.generation;
-    profile->signature = signature;
-    return profile->rows ? KW_OK : kwi_out_of_memory();
+    *KWG_PUSH(arena, s->profile->rows) = s->found = added;
 }
 
-static void print_row(kwg_text *out, const kwi_timing *row, double total, const char *title)
+kwi_timing *kwi_profile_row(kw_sequence *sequence, int schedule, int command)
 {
-    kwg_print(out, "%12.3f %5.1f%% %10" PRId64, 1e3 * row->seconds,
-              total > 0 ? 100 * row->seconds / total : 0, row->launches);
-    if (row->bytes > 0 && row->seconds > 0)
-        kwg_print(out, " %9.2f  %s\n", 1e-9 * row->bytes / row->seconds, title);
+    kwi_compiled *compiled = sequence->executable.current;
+    search s = {&sequence->profile, compiled, &compiled->runners[schedule].launchers[command],
+                compiled->plan.commands[schedule].at[command].tree, NULL};
+    sequence->profile.arena.escape = &compiled->escape;
+    if (kwg_attempt(&compiled->escape, find_row, &s))
+        return kwi_out_of_memory(), NULL;
+    return &s.found->timing;
+}
+
+/* Of the rows that have a kernel of that name, or for NULL of all. */
+static kwi_timing total_of(const kwi_profile *profile, const char *name)
+{
+    kwi_timing sum = {0};
+    for (int n = 0; n < profile->rows.count; n++) {
+        const row *next = profile->rows.at[n];
+        if (!name || has_kernel(next, name))
+            sum = (kwi_timing){sum.seconds + next->timing.seconds, sum.bytes + next->timing.bytes,
+                               sum.launches + next->timing.launches};
+    }
+    return sum;
+}
+
+static void print_row(kwg_text *out, kwi_timing timing, double total, const char *title)
+{
+    kwg_print(out, "%12.3f %5.1f%% %10" PRId64, 1e3 * timing.seconds,
+              total > 0 ? 100 * timing.seconds / total : 0, timing.launches);
+    if (timing.bytes > 0 && timing.seconds > 0)
+        kwg_print(out, " %9.2f  %s\n", 1e-9 * timing.bytes / timing.seconds, title);
     else
         kwg_print(out, " %9s  %s\n", "-", title);
 }
 
-typedef struct table {
-    kwg_plan plan; /* a copy, whose titles go into the profile's arena */
-    const kwi_timing *rows;
-    const char *text;
-} table;
-
 static void print_table(void *data)
 {
-    table *t = data;
-    kwg_text out = {.arena = t->plan.arena};
-    kwi_timing sum = {0};
-    for (int n = 0; n < t->plan.groups.count; n++)
-        sum = (kwi_timing){sum.seconds + t->rows[n].seconds, sum.bytes + t->rows[n].bytes,
-                           sum.launches + t->rows[n].launches};
+    kwi_profile *profile = data;
+    kwg_text out = {.arena = &profile->text};
+    const kwi_timing sum = total_of(profile, NULL);
+    row listed = {.title = NULL};
     kwg_print(&out, "%12s %6s %10s %9s  %s\n", "time (ms)", "share", "launches", "GB/s", "step");
-    for (int n = 0; n < t->plan.groups.count; n++)
-        print_row(&out, &t->rows[n], sum.seconds, kwg_group_title(&t->plan, &t->plan.groups.at[n]));
-    print_row(&out, &sum, sum.seconds, "total");
-    t->text = kwg_string(&out);
+    for (int n = 0; n < profile->rows.count; n++)
+        print_row(&out, profile->rows.at[n]->timing, sum.seconds, profile->rows.at[n]->title);
+    print_row(&out, sum, sum.seconds, "total");
+    for (int index = 0; index < profile->rows.count; index++) {
+        const row *next = profile->rows.at[index];
+        for (int n = 0; n < next->kernels.count; n++) {
+            const kwi_timing all = total_of(profile, next->kernels.at[n]);
+            if (all.launches == next->timing.launches || has_kernel(&listed, next->kernels.at[n]))
+                continue;
+            *KWG_PUSH(out.arena, listed.kernels) = next->kernels.at[n];
+            print_row(&out, all, sum.seconds,
+                      kwg_format(out.arena, "all launches with %s", next->kernels.at[n]));
+        }
+    }
+    profile->table = kwg_string(&out);
+}
+
+static kw_status enter_timed(kw_sequence *sequence)
+{
+    const kw_status status = kwi_sequence_enter(sequence);
+    if (status || sequence->timed || sequence->profile.rows.count)
+        return status;
+    return kwi_fail(KW_ERROR_STATE,
+                    "%s has not been timed: call kw_sequence_timing before running it",
+                    kwg_describe_name(sequence->executable.name, "sequence").text);
 }
 
 const char *kw_sequence_profile(kw_sequence *sequence)
 {
-    if (kwi_sequence_enter(sequence))
+    if (enter_timed(sequence))
         return NULL;
     kwi_profile *profile = &sequence->profile;
-    if (!sequence->timed && !profile->rows) {
-        kwi_fail(KW_ERROR_STATE, "%s has not been timed: call kw_sequence_timing before running it",
-                 kwg_describe_name(sequence->executable.name, "sequence").text);
-        return NULL;
-    }
-    if (kwi_executable_plan(&sequence->executable) || kwi_profile_follow(sequence))
-        return NULL;
-    kwi_compiled *compiled = sequence->executable.current;
-    table t = {compiled->plan, profile->rows, NULL};
+    kwg_escape escape;
     kwg_arena_free(&profile->text);
-    profile->text.escape = &compiled->escape;
-    t.plan.arena = &profile->text;
-    if (kwg_attempt(&compiled->escape, print_table, &t))
-        kwi_out_of_memory();
-    return t.text;
+    profile->text.escape = &escape;
+    const kw_status status = kwg_attempt(&escape, print_table, profile);
+    profile->text.escape = NULL;
+    if (status)
+        return kwi_out_of_memory(), NULL;
+    return profile->table;
+}
+
+kw_status kw_sequence_time(kw_sequence *sequence, const char *kernel, double *seconds)
+{
+    if (enter_timed(sequence))
+        return kwi_last_status();
+    if (!seconds)
+        return kwi_fail(KW_ERROR_ARGUMENT, "the place for the time is NULL");
+    const kwi_timing total = total_of(&sequence->profile, kernel);
+    if (kernel && !total.launches)
+        return kwi_fail(KW_ERROR_ARGUMENT, "no kernel %s has run in %s while it was timed",
+                        kwg_describe_name(kernel, "kernel").text,
+                        kwg_describe_name(sequence->executable.name, "sequence").text);
+    *seconds = total.seconds;
+    return KW_OK;
 }

@@ -1,14 +1,21 @@
-/* Replaying a sequence: group by group, or many replays at a time in tiles. */
-#include "data/scalar.h"
+/* Replaying a sequence. The host issues a stretch of replays, and looks at the device between two
+ * stretches only if the run can be stopped, has an until, or is timing its schedules.
+ *
+ * An until does not make the host wait. Once it has ended the run, the device skips all that was
+ * issued after it, and the host takes back the swaps that it made meanwhile. */
 #include "run/sequence.h"
 #include "runtime/launch.h"
 
 #include <inttypes.h>
 #include <time.h>
 
-/* Bytes of traffic that a stoppable run lets the device fall behind by: enough to hide the cost of
- * waiting on a GPU, and a fraction of a second on a CPU. */
-#define MAX_BACKLOG 4e9
+typedef struct run {
+    kw_sequence *sequence;
+    kwi_executable *executable;
+    int64_t issued;    /* replays */
+    int64_t unchecked; /* the first that an until may have ended */
+    int schedule;
+} run;
 
 static double clock_seconds(void)
 {
@@ -17,10 +24,39 @@ static double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static kw_status make_ready(kw_sequence *sequence)
+static void take_back_swaps(const run *r, int64_t replays, int from_step, int to_step)
 {
-    const kw_status status = kwi_executable_ready(&sequence->executable);
-    return status || !sequence->timed ? status : kwi_profile_follow(sequence);
+    const kwi_compiled *compiled = r->executable->current;
+    const int period = compiled->plan.scheduling.graph.period, steps = compiled->unit.steps.count;
+    replays = period && replays > period ? (replays - 1) % period + 1 : replays;
+    for (int64_t at = replays * steps + from_step - 1; at > to_step; at--) {
+        const kwg_step *step = &compiled->unit.steps.at[at % steps];
+        if (step->kind == KWG_STEP_SWAP)
+            kwi_array_exchange(r->executable->steps[step->tag].array,
+                               r->executable->steps[step->tag].other);
+    }
+}
+
+/* KW_STOP if an until has ended the run. The host is at the unit's `step` of the next replay. */
+static kw_status check_untils(run *r, int step)
+{
+    const kwi_compiled *compiled = r->executable->current;
+    kw_context *context = compiled->context;
+    int64_t countdown = 0;
+    if (kwi_slots_read(&context->slots, &context->device, KWG_STOP_SLOT, 1, &countdown))
+        return kwi_last_status();
+    if (!countdown) {
+        r->sequence->completed = r->unchecked = r->issued;
+        return KW_OK;
+    }
+    const int steps = compiled->unit.steps.count;
+    const int64_t replay = r->unchecked + (KWG_COUNTDOWN_START - countdown) / steps;
+    const int until = (int)((KWG_COUNTDOWN_START - countdown) % steps);
+    take_back_swaps(r, r->issued - replay, step, until);
+    r->sequence->completed = replay + (until == steps - 1);
+    const kw_status status =
+        kwi_buffer_set_word(&context->device, &context->slots.buffer, KWG_STOP_SLOT, 0);
+    return status ? status : KW_STOP;
 }
 
 /* Lets the device catch up as far as a host step needs. Mirrors always go back to the host first,
@@ -37,8 +73,10 @@ static kw_status prepare_host_step(kwi_compiled *compiled, const kwi_step *step)
     return step->kind == KWI_OVERLAP ? kwi_flush(device) : KW_OK;
 }
 
-static kw_status call_host(const kw_sequence *sequence, const kwi_step *step)
+static kw_status call_host(kw_sequence *sequence, const kwi_step *step)
 {
+    if (sequence->hooks.settle && sequence->hooks.settle(sequence))
+        return kwi_last_status();
     const kw_status status = step->call(step->data);
     if (!status || status == KW_STOP || status == kwi_last_status())
         return status;
@@ -47,15 +85,11 @@ static kw_status call_host(const kw_sequence *sequence, const kwi_step *step)
 }
 
 /* Reads and writes leave faults for the end of the run to report. */
-static kw_status do_host_step(const kw_sequence *sequence, const kwi_step *step)
+static kw_status do_host_step(kw_sequence *sequence, const kwi_step *step)
 {
     switch (step->kind) {
     case KWI_SWAP:
         return kw_array_swap(step->array, step->other);
-    case KWI_UNTIL:
-        return kwi_scalar_fetch(step->condition) ? kwi_last_status()
-               : step->condition->value          ? KW_STOP
-                                                 : KW_OK;
     case KWI_WRITE:
         return kwi_array_check_unmapped(step->array) ? kwi_last_status()
                                                      : kwi_array_store(step->array, step->from);
@@ -68,137 +102,218 @@ static kw_status do_host_step(const kw_sequence *sequence, const kwi_step *step)
 }
 
 /* Afterwards the plan may be outdated, and what it names may be gone. */
-static kw_status run_host_step(kw_sequence *sequence, const kwi_step *step, int group)
+static kw_status run_host_step(kw_sequence *sequence, const kwi_step *step, kwi_timing *timing)
 {
     if (step->kind == KWI_HAND_WRITTEN)
-        return kwi_hand_written_launch(sequence->executable.context, step->hand_written,
-                                       sequence->timed ? &sequence->profile.rows[group] : NULL);
+        return kwi_hand_written_launch(sequence->executable.context, step->hand_written, timing);
     kw_status status = prepare_host_step(sequence->executable.current, step);
-    if (!status && step->call && sequence->hooks.settle)
-        status = sequence->hooks.settle(sequence);
-    const double start = sequence->timed ? clock_seconds() : 0;
+    const double start = timing ? clock_seconds() : 0;
     if (!status)
         status = do_host_step(sequence, step);
-    if (sequence->timed) {
-        sequence->profile.rows[group].seconds += clock_seconds() - start;
-        sequence->profile.rows[group].bytes += (double)step->bytes;
+    if (timing) {
+        timing->seconds += clock_seconds() - start;
+        timing->bytes += (double)step->bytes;
     }
     return status;
 }
 
-/* Brings the plan up to date after a host step, and finds that step's group in it. */
-static kw_status resume(kw_sequence *sequence, int tag, uint64_t generation, int *group)
+/* A host call can edit a later kernel to read a temporary that the old plan did not store. */
+static kw_status check_kept(const kwi_executable *executable, int tag)
 {
-    const kw_status status = make_ready(sequence);
-    if (status || generation == sequence->executable.generation)
-        return status;
-    const kwg_group *groups = sequence->executable.current->plan.groups.at;
-    *group = 0;
-    while (!groups[*group].step || groups[*group].step->tag != tag)
-        ++*group;
+    const kwi_compiled *compiled = executable->current;
+    const kwg_scheduling *plan = &compiled->plan.scheduling;
+    for (int n = 0; n < plan->temporaries.count; n++) {
+        const kwg_lifetime *life = &plan->temporaries.at[n].life;
+        const kwi_symbol *temporary = compiled->symbols.at[life->object];
+        if (plan->temporaries.at[n].kept && !kwi_has_kept(executable, temporary) &&
+            compiled->unit.steps.at[plan->graph.step_of[kwg_first_kernel(life)]].tag < tag &&
+            compiled->unit.steps.at[plan->graph.step_of[kwg_last_kernel(life)]].tag > tag)
+            return kwi_fail(
+                KW_ERROR_STATE,
+                "a host call changed a kernel to read the temporary %s, whose values were "
+                "not stored; make it an array, or change the kernel between runs",
+                kwi_symbol_phrase(temporary).text);
+    }
     return KW_OK;
 }
 
-static void exchange(const kwi_executable *executable, const kwg_step *swap)
+/* Brings the plan up to date after a host step, and finds that step's command in it. */
+static kw_status resume(run *r, int tag, uint64_t generation, int *command)
 {
-    kwi_array_exchange(executable->steps[swap->tag].array, executable->steps[swap->tag].other);
-}
-
-static kw_status replay_once(kw_sequence *sequence)
-{
-    const kwi_executable *executable = &sequence->executable;
-    kw_status status = KW_OK;
-    for (int group = 0; !status && group < executable->current->plan.groups.count; group++) {
-        const kwg_step *step = executable->current->plan.groups.at[group].step;
-        if (!step) {
-            status = kwi_launch_group(executable->current, group,
-                                      sequence->timed ? &sequence->profile.rows[group] : NULL);
-        } else if (step->kind == KWG_STEP_SWAP) {
-            exchange(executable, step);
-        } else {
-            const int tag = step->tag;
-            const uint64_t generation = executable->generation;
-            status = run_host_step(sequence, &executable->steps[tag], group);
-            if (tag == executable->step_count - 1) {
-                sequence->completed += !status || status == KW_STOP;
-                return status;
-            }
-            if (!status)
-                status = resume(sequence, tag, generation, &group);
-        }
+    kwi_executable *executable = r->executable;
+    if (kwi_executable_plan(executable))
+        return kwi_last_status();
+    if (generation != executable->generation) {
+        if (check_kept(executable, tag))
+            return kwi_last_status();
+        r->schedule = kwi_choose_schedule(r->sequence, 1, 1).schedule;
+        const kwg_command *commands = executable->current->plan.commands[r->schedule].at;
+        for (*command = 0;
+             commands[*command].kind != KWG_DO_HOST || commands[*command].tree->step->tag != tag;)
+            ++*command;
     }
-    sequence->completed += !status;
-    return status;
+    return kwi_executable_ready(executable, r->schedule);
 }
 
-/* The tiled kernel swaps its own pointers; the arrays follow afterwards. */
-static kw_status replay_tiled(kw_sequence *sequence, int64_t depth)
+/* Sets `ended` if it was the replay's last step, after which the plan may be outdated. */
+static kw_status run_host_command(run *r, int *command, kwi_timing *timing, bool *ended)
 {
-    const kwi_executable *executable = &sequence->executable;
-    const kwg_plan *plan = &executable->current->plan;
-    const kw_status status = kwi_launch_tiles(executable->current, depth);
+    kwi_executable *executable = r->executable;
+    const kwi_compiled *compiled = executable->current;
+    const kwg_step *step = compiled->plan.commands[r->schedule].at[*command].tree->step;
+    const uint64_t generation = executable->generation;
+    const int tag = step->tag;
+    kw_status status = compiled->plan.scheduling.stops
+                           ? check_untils(r, (int)(step - compiled->unit.steps.at))
+                           : KW_OK;
     if (status)
         return status;
-    for (int64_t replay = 0; replay < depth % plan->tiling.period; replay++)
-        for (int group = 0; group < plan->groups.count; group++)
-            if (plan->groups.at[group].step)
-                exchange(executable, plan->groups.at[group].step);
-    sequence->completed += depth;
+    status = run_host_step(r->sequence, &executable->steps[tag], timing);
+    *ended = tag == executable->step_count - 1;
+    if (*ended && (!status || status == KW_STOP))
+        r->sequence->completed = r->unchecked = ++r->issued;
+    return status || *ended ? status : resume(r, tag, generation, command);
+}
+
+/* The launches have followed the swaps themselves; the arrays do so here. */
+static void repeat_swaps(const run *r, kwi_pass pass, int first)
+{
+    const kwg_plan *plan = &r->executable->current->plan;
+    for (int64_t replay = 0; replay < pass.depth % plan->scheduling.graph.period; replay++)
+        for (int command = first; command < plan->commands[pass.schedule].count; command++)
+            kwi_do_command(r->executable, pass, command, NULL);
+}
+
+static kw_status run_pass(run *r, int64_t depth)
+{
+    const kwi_executable *executable = r->executable;
+    kw_status status = KW_OK;
+    bool ended = false;
+    for (int command = 0;
+         !status && !ended && command < executable->current->plan.commands[r->schedule].count;
+         command++) {
+        const kwi_compiled *compiled = executable->current;
+        const kwg_command_kind kind = compiled->plan.commands[r->schedule].at[command].kind;
+        const kwi_pass pass = {
+            r->schedule, depth,
+            KWG_COUNTDOWN_START - (compiled->plan.scheduling.stops ? r->issued - r->unchecked : 0) *
+                                      compiled->unit.steps.count};
+        if (kind == KWG_DO_REPEAT) {
+            repeat_swaps(r, pass, command + 1);
+            break;
+        }
+        kwi_timing *timing = NULL;
+        if (r->sequence->timed && kind != KWG_DO_SAVE &&
+            !(timing = kwi_profile_row(r->sequence, pass.schedule, command)))
+            return kwi_last_status();
+        status = kind == KWG_DO_HOST ? run_host_command(r, &command, timing, &ended)
+                                     : kwi_do_command(executable, pass, command, timing);
+    }
+    if (status || ended)
+        return status;
+    r->issued += depth;
+    if (!executable->current->plan.scheduling.stops)
+        r->sequence->completed = r->issued;
     return KW_OK;
 }
 
-/* Batches are of about equal depths, since a shallow last one would reuse little. */
-static int64_t next_depth(const kwg_tiling *tiling, int64_t replays)
+/* Passes are of about equal depths, since a shallow last one would reuse little. */
+static kw_status issue(run *r, int64_t replays)
 {
-    if (tiling->why_not)
-        return 1;
-    const int64_t batches = (replays - 1) / tiling->max_depth + 1;
-    return (replays - 1) / batches + 1;
-}
-
-static double bytes_of_replay(const kwg_plan *plan)
-{
-    double bytes = 0;
-    for (int group = 0; group < plan->groups.count; group++)
-        bytes += (double)plan->groups.at[group].bytes;
-    return bytes;
-}
-
-static kw_status replay_all(kw_sequence *sequence, int64_t times, bool stoppable)
-{
-    const kwi_executable *executable = &sequence->executable;
+    kwi_executable *executable = r->executable;
     const bool has_host_steps = executable->current->has_host_steps;
-    const double bytes = bytes_of_replay(&executable->current->plan);
-    double backlog = 0;
+    const int64_t end = r->issued + replays;
     kw_status status = KW_OK;
-    if (!executable->current->plan.groups.count)
-        sequence->completed = times;
-    while (!status && sequence->completed < times && !sequence->stopping) {
-        if (has_host_steps && make_ready(sequence))
-            return kwi_last_status();
-        const int64_t depth =
-            next_depth(&executable->current->plan.tiling, times - sequence->completed);
-        status = depth > 1 ? replay_tiled(sequence, depth) : replay_once(sequence);
-        backlog += bytes * (double)depth;
-        if (!status && stoppable && backlog > MAX_BACKLOG) {
-            status = kwi_wait(&executable->context->device);
-            backlog = 0;
-        }
+    while (!status && r->issued < end && !r->sequence->stopping) {
+        const int64_t left = end - r->issued;
+        const int64_t passes =
+            (left - 1) / executable->current->plan.scheduling.schedules.at[r->schedule].depth + 1;
+        const uint64_t generation = executable->generation;
+        status = run_pass(r, (left - 1) / passes + 1);
+        if (status || !has_host_steps || r->issued == end)
+            continue;
+        status = kwi_executable_plan(executable);
+        if (!status && generation != executable->generation)
+            r->schedule = kwi_choose_schedule(r->sequence, 1, 1).schedule;
+        if (!status)
+            status = kwi_executable_ready(executable, r->schedule);
     }
-    return status == KW_STOP ? KW_OK : status;
+    return status;
+}
+
+/* How many replays to issue before the next look. `each` is what one took last time, or 0. */
+static int64_t stretch(const run *r, int64_t left, kwi_chosen chosen, bool stoppable, double each)
+{
+    const kwi_compiled *compiled = r->executable->current;
+    const kwg_schedule *schedule = &compiled->plan.scheduling.schedules.at[chosen.schedule];
+    const kwg_tuning *tuning = compiled->unit.tuning;
+    if (!stoppable && !chosen.watched && !compiled->plan.scheduling.stops)
+        return left;
+    double replays = (chosen.on_trial ? tuning->trial_seconds : tuning->pace_seconds) /
+                     (each > 0 ? each : compiled->plan.scheduling.seconds);
+    /* Launches past the until cost a little too, and a loop's first trips say little of later ones.
+     */
+    const double grown = stoppable ? 1 + 3 * (double)r->issued : 16 + (double)r->issued / 4;
+    if ((stoppable || (compiled->plan.scheduling.stops && schedule->depth == 1)) && replays > grown)
+        replays = grown;
+    if (!stoppable && schedule->strategy == KWG_TILED && replays < (double)schedule->depth)
+        replays = (double)schedule->depth;
+    const int64_t count = replays < (double)left ? kwg_max(1, (int64_t)replays) : left;
+    /* Equal stretches, so that the last has no shallow pass. */
+    return stoppable || count == left ? count : (left - 1) / kwg_max(1, left / count) + 1;
+}
+
+static kw_status replay_all(run *r, int64_t times, bool stoppable)
+{
+    kwi_executable *executable = r->executable;
+    kw_status status = KW_OK;
+    double each = 0;
+    if (!executable->current->plan.commands->count)
+        r->sequence->completed = r->issued = times;
+    while (!status && r->issued < times && !r->sequence->stopping) {
+        if (kwi_executable_plan(executable))
+            return kwi_last_status();
+        const kwi_chosen chosen = kwi_choose_schedule(r->sequence, times - r->issued, times);
+        r->schedule = chosen.schedule;
+        if (kwi_executable_ready(executable, r->schedule))
+            return kwi_last_status();
+        const uint64_t generation = executable->generation;
+        const int64_t first = r->issued, count = stretch(r, times - first, chosen, stoppable, each);
+        const double start = clock_seconds();
+        status = issue(r, count);
+        if (!status && executable->current->plan.scheduling.stops)
+            status = check_untils(r, 0);
+        else if (!status && r->issued < times)
+            status = kwi_wait(&executable->context->device);
+        else if (!status && chosen.watched)
+            kwi_drain(&executable->context->device);
+        const int64_t done = r->sequence->completed - first;
+        each = (clock_seconds() - start) / (double)kwg_max(1, done);
+        if ((!status || status == KW_STOP) && chosen.watched &&
+            generation == executable->generation)
+            kwi_note_stretch(r->sequence, chosen, done, each);
+    }
+    return status;
 }
 
 kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppable)
 {
     kw_context *context = sequence->executable.context;
+    run r = {sequence, &sequence->executable, .issued = 0};
     sequence->replaying = true;
     context->replaying++;
-    const kw_status status = replay_all(sequence, times, stoppable);
+    kw_status status = replay_all(&r, times, stoppable);
+    const kwi_compiled *compiled = sequence->executable.current;
+    /* A stop must not be left behind for the next run. */
+    if (status && status != KW_STOP && r.issued > r.unchecked && compiled &&
+        compiled->plan.scheduling.stops)
+        check_untils(&r, 0);
     context->replaying--;
     sequence->replaying = false;
-    const kw_status ended = kwi_conclude(context, sequence->executable.current, status);
+    status =
+        kwi_conclude(context, sequence->executable.current, status == KW_STOP ? KW_OK : status);
     const kw_status settled = sequence->hooks.settle ? sequence->hooks.settle(sequence) : KW_OK;
-    return ended ? ended : settled;
+    return status ? status : settled;
 }
 
 kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times)
@@ -211,7 +326,10 @@ kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times)
                         times);
     sequence->completed = 0;
     sequence->stopping = false;
-    return make_ready(sequence);
+    if (kwi_executable_plan(&sequence->executable))
+        return kwi_last_status();
+    return kwi_executable_ready(&sequence->executable,
+                                kwi_choose_schedule(sequence, times, times).schedule);
 }
 
 kw_status kw_sequence_run(kw_sequence *sequence, int64_t times)

@@ -189,6 +189,24 @@ kw_status kwi_buffer_zero(kwi_device *device, const kwi_buffer *buffer, size_t b
         "clEnqueueFillBuffer");
 }
 
+kw_status kwi_buffer_set_word(kwi_device *device, const kwi_buffer *buffer, size_t to,
+                              int64_t value)
+{
+    return queued(device,
+                  clEnqueueFillBuffer(device->queue, buffer->handle, &value, sizeof value,
+                                      to * sizeof value, sizeof value, 0, NULL, NULL),
+                  "clEnqueueFillBuffer");
+}
+
+kw_status kwi_buffer_copy_word(kwi_device *device, const kwi_buffer *buffer, size_t to, size_t from)
+{
+    const size_t word = sizeof(int64_t);
+    return queued(device,
+                  clEnqueueCopyBuffer(device->queue, buffer->handle, buffer->handle, from * word,
+                                      to * word, word, 0, NULL, NULL),
+                  "clEnqueueCopyBuffer");
+}
+
 static bool is_mirror(const kwi_device *device, const kwi_buffer *buffer)
 {
     return buffer->wrapped && buffer->handle && buffer->bytes && !device->target.host_memory;

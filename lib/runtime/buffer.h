@@ -43,6 +43,12 @@ void kwi_buffer_free(kwi_device *device, kwi_buffer *buffer);
 /* Queues a fill of the first `bytes` with zeros. */
 kw_status kwi_buffer_zero(kwi_device *device, const kwi_buffer *buffer, size_t bytes);
 
+/* Queue a change of one 64-bit word, counted from the start: to a value, or to another word's. */
+kw_status kwi_buffer_set_word(kwi_device *device, const kwi_buffer *buffer, size_t to,
+                              int64_t value);
+kw_status kwi_buffer_copy_word(kwi_device *device, const kwi_buffer *buffer, size_t to,
+                               size_t from);
+
 /* Queue a copy of a wrap's memory to its mirror, or back; the caller then waits. They do nothing
  * for other buffers. */
 kw_status kwi_buffer_upload(kwi_device *device, const kwi_buffer *buffer);

@@ -272,19 +272,6 @@ kw_status kwi_functions_get(kwi_device *device, kwi_function_request *requests, 
     return status;
 }
 
-kw_status kwi_program_get(kwi_device *device, const char *source, bool flush_denormals,
-                          cl_program *program)
-{
-    kwi_function_request request = {.name = "",
-                                    .sections = &source,
-                                    .section_count = 1,
-                                    .groups = strstr(source, "get_local_id") ||
-                                              device->target.schedule == KWG_GRID};
-    const kw_status status = kwi_functions_get(device, &request, 1, flush_denormals);
-    *program = request.program;
-    return status;
-}
-
 void kwi_program_release(cl_program program)
 {
     if (program && !kwi_forked())

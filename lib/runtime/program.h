@@ -4,9 +4,6 @@
 
 #include "runtime/device.h"
 
-/* The program for `source`, which the caller releases. A failed build gives the log. */
-kw_status kwi_program_get(kwi_device *device, const char *source, bool flush_denormals,
-                          cl_program *program);
 /* A kernel function that a plan is about to launch. Its sections, one after another, are a whole
  * program. Those of several functions are one too, if each distinct text is taken where it first
  * appears. Equal sections mean an equal function. */

@@ -127,14 +127,6 @@ static kw_sequence *sequence_for(kw_context *context, const char *text, kwi_step
     return found;
 }
 
-static bool has_only_kernels(const kwi_executable *executable)
-{
-    for (int n = 0; n < executable->step_count; n++)
-        if (executable->steps[n].kind != KWI_KERNEL)
-            return false;
-    return true;
-}
-
 kw_status kwi_steps_evaluate(kw_context *context, const char *text, kwi_step_reader *read)
 {
     if (!text)
@@ -147,6 +139,9 @@ kw_status kwi_steps_evaluate(kw_context *context, const char *text, kwi_step_rea
         kw_sequence_free(sequence);
         return status;
     }
-    return has_only_kernels(&sequence->executable) ? kwi_executable_compute(&sequence->executable)
-                                                   : kw_sequence_run(sequence, 1);
+    /* A wrap's twin must be settled, which only a run does. */
+    const kwi_compiled *compiled = sequence->executable.current;
+    return compiled->has_host_steps || compiled->has_wraps || compiled->plan.scheduling.stops
+               ? kw_sequence_run(sequence, 1)
+               : kwi_executable_compute(&sequence->executable);
 }

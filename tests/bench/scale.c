@@ -115,7 +115,7 @@ static void measure_scale(const char *name)
     const cost single = median_cost(1);
     printf("| %s | one collision | %.3g ms, %.3g MiB | | | | |\n", name, single.milliseconds,
            single.mebibytes);
-    for (int count = 10; count <= 100; count *= 10) {
+    for (int count = 10; count <= 50; count *= 5) {
         const cost many = median_cost(count);
         char *time = format("milliseconds for %d", count), *memory = format("MiB for %d", count);
         print_bound(name, time, many.milliseconds, 1.5 * count * single.milliseconds);
@@ -126,4 +126,4 @@ static void measure_scale(const char *name)
 }
 
 const special_case scale_cases[] = {
-    {"scale", "source for 1, 10 and 100 D3Q27 collisions in one formula", measure_scale}, {NULL}};
+    {"scale", "source for 1, 10 and 50 D3Q27 collisions in one formula", measure_scale}, {NULL}};

@@ -199,6 +199,7 @@ ENQUEUE(clEnqueueNativeKernel,
         (a, b, c, d, e, f))
 ENQUEUE(clEnqueueFillBuffer, (cl_mem a, const void *b, size_t c, size_t d, size_t e),
         (a, b, c, d, e))
+ENQUEUE(clEnqueueCopyBuffer, (cl_mem a, cl_mem b, size_t c, size_t d, size_t e), (a, b, c, d, e))
 ENQUEUE(clEnqueueUnmapMemObject, (cl_mem a, void *b), (a, b))
 LINEAR(clEnqueueReadBuffer, void *)
 LINEAR(clEnqueueWriteBuffer, const void *)

@@ -1,8 +1,8 @@
 # A folder uses only those before it in its list, by includes and by symbols, and each layer calls
 # only what it may.
 build=$1
-order="generators/support generators/ir generators/lower generators/analysis generators/plan
-generators/opencl generators
+order="generators/support generators/ir generators/lower generators/analysis generators/schedule
+generators/loops generators/opencl generators
 lib/base lib/runtime lib/context lib/data lib/expr lib/kernel lib/run lib/recipes lib/step
 lib/formula lib/mpi lib/io"
 core=$(find generators lib -name '*.c' -not -path 'lib/mpi/*' -not -path 'lib/io/*' \
@@ -50,8 +50,8 @@ symbols() {
         awk 'NF == 3'
 }
 
-refuse "includes go against the order of the folders" "$(includes | upward | grep -v ^generators)"
-refuse "symbols go against the order of the folders" "$(symbols | upward | grep -v ^generators)"
+refuse "includes go against the order of the folders" "$(includes | upward)"
+refuse "symbols go against the order of the folders" "$(symbols | upward)"
 refuse "public headers include private ones" \
     "$(reached $(find include -name '*.h') | grep -E '^(lib|generators)/')"
 refuse "generators include lib" "$(reached $(find generators -name '*.[ch]') | grep '^lib/')"
