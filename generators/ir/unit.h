@@ -49,6 +49,7 @@ typedef struct kwg_object {
     int64_t first[4], step[4];
     kwg_layout layout;
     bool temporary;
+    bool has_totals; /* its cells are accumulators, whose integers are checked for overflow */
 
     bool constant; /* a scalar whose packed value goes into the source */
     int64_t value;
@@ -83,10 +84,19 @@ typedef enum kwg_verb {
     KWG_DO_RETURN
 } kwg_verb;
 
+/* What a reduction gives. The last two stand for three each, one for each axis. */
+typedef enum kwg_yield {
+    KWG_YIELD_TOTAL = 0,
+    KWG_YIELD_PLACE = 1,
+    KWG_YIELD_RUNNING = 4
+} kwg_yield;
+
 typedef struct kwg_statement {
     kwg_verb verb;
     kwg_id target, value;
     int op;
+    int yield;          /* of a reduction: a kwg_yield, plus the axis */
+    bool folds;         /* an assignment whose reductions analysis/folds.c turns into sweeps */
     bool distinct;      /* each point stores to cells of its own */
     const char *label;  /* for messages */
     const char *format; /* a print's, as the inside of an OpenCL string literal */
@@ -106,9 +116,21 @@ typedef struct kwg_domain {
     int64_t begin[3], end[3]; /* of a shape, of the groups, around a list, or of a range */
     int64_t step[3];
     bool ranged[3];
+    int8_t sweep[3]; /* 1 or -1 along an axis that runs in order, up or down */
     int64_t group_size[3];
     int list; /* the object that holds a list's coordinates */
 } kwg_domain;
+
+static inline bool kwg_is_swept(const kwg_domain *domain)
+{
+    return domain->sweep[0] || domain->sweep[1] || domain->sweep[2];
+}
+
+/* Lanes lie along the first axis that is not swept; 3 if there is none. */
+static inline int kwg_lane_axis(const kwg_domain *domain)
+{
+    return !domain->sweep[0] ? 0 : !domain->sweep[1] ? 1 : !domain->sweep[2] ? 2 : 3;
+}
 
 typedef struct kwg_options {
     int lanes; /* 0 is automatic */
