@@ -11,9 +11,19 @@
 
 enum { Q = 9, MOST_ROUNDS = 1000 };
 
-static const int direction[Q][2] = {{0, 0}, {1, 0},  {0, 1},   {-1, 0}, {0, -1},
-                                    {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
-static const int opposite[Q] = {0, 3, 4, 1, 2, 7, 8, 5, 6};
+/* What hit a wall is turned round and put in the halo, where the next step looks for it. The side
+ * walls, being at rest, take the corners. Populations 1 to 4 move east, north, west and south, and
+ * 5 to 8 north-east, north-west, south-west and south-east. */
+static const char walls[] =
+    "let n = extent(f, 0);\n"
+    "over (i = 0) {f[i-1,j].1, f[i-1,j-1].5, f[i-1,j+1].8} = {f.3, f.7, f.6};\n"
+    "over (i = n - 1) {f[i+1,j].3, f[i+1,j-1].6, f[i+1,j+1].7} = {f.1, f.8, f.5};\n"
+    "over (j = 0) f[i,j-1].2 = f.4;\n"
+    "over (j = 0, i = 1 to n - 1) f[i-1,j-1].5 = f.7;\n"
+    "over (j = 0, i = 0 to n - 2) f[i+1,j-1].6 = f.8;\n"
+    "over (j = n - 1) f[i,j+1].4 = f.2;\n"
+    "over (j = n - 1, i = 1 to n - 1) f[i-1,j+1].8 = f.6 + lid/6;\n"
+    "over (j = n - 1, i = 0 to n - 2) f[i+1,j+1].7 = f.5 - lid/6;\n";
 
 static const char collision[] =
     "let p = {f.0, f[i-1,j].1, f[i,j-1].2, f[i+1,j].3, f[i,j+1].4,\n"
@@ -49,7 +59,7 @@ typedef struct cavity {
     int64_t n;
     double reynolds, lid_speed;
     kw_array *f, *velocity;
-    kw_scalar *lid, *change;
+    kw_scalar *change;
     kw_sequence *step;
     kw_kernel *measure;
 } cavity;
@@ -58,24 +68,6 @@ typedef struct profile_point {
     double y, u;
 } profile_point;
 
-/* The wall across `axis` that population q comes from. What hit it is turned round and put in the
- * halo, where the next step looks for it. The side walls, being at rest, take the corners. */
-static kw_kernel *wall(const cavity *box, int q, int axis)
-{
-    const int *c = direction[q];
-    kw_kernel *kernel = kw_kernel_new(kw_array_context(box->f), "wall");
-    const int64_t row = c[axis] > 0 ? 0 : box->n - 1;
-    kw_kernel_range(kernel, axis, row, row + 1);
-    if (axis == 1)
-        kw_kernel_range(kernel, 0, c[0] > 0, box->n - (c[0] < 0));
-
-    kw_expr bounced = kw_component(box->f, opposite[q]);
-    if (axis == 1 && c[1] < 0)
-        bounced = kw_add(bounced, kw_mul(c[0] / 6.0, box->lid));
-    kw_kernel_add(kernel, kw_assign(kw_shift(kw_component(box->f, q), -c[0], -c[1], 0), bounced));
-    return kernel;
-}
-
 static void set_up(kw_context *context, cavity *box)
 {
     /* In cells and steps: slow enough to be incompressible, and to keep `even` at 1 or more. */
@@ -83,7 +75,7 @@ static void set_up(kw_context *context, cavity *box)
     const double viscosity = box->lid_speed * (double)box->n / box->reynolds;
     scalar_of(context, "even", KW_F32, 1 / (3 * viscosity + 0.5));
     scalar_of(context, "odd", KW_F32, 1 / (1 / (16 * viscosity) + 0.5));
-    box->lid = scalar_of(context, "lid", KW_F32, box->lid_speed);
+    scalar_of(context, "lid", KW_F32, box->lid_speed);
     box->change = kw_scalar_new(context, "change", KW_F32);
 
     const kw_shape grid = kw_2d(box->n, box->n), lattice = kw_components(kw_halo(grid, 1), Q);
@@ -92,14 +84,8 @@ static void set_up(kw_context *context, cavity *box)
     box->velocity = kw_array_new(context, "velocity", KW_F32, kw_components(grid, 2));
     box->measure = kernel_of(context, "measure", measurement);
 
-    kw_merger *walls = kw_merger_new(context, "walls");
-    for (int q = 0; q < Q; q++)
-        for (int axis = 0; axis < 2; axis++)
-            if (direction[q][axis])
-                check(kw_merger_add(walls, wall(box, q, axis)));
-
     box->step = kw_sequence_new(context, "step");
-    check(kw_sequence_merger(box->step, walls));
+    check(kw_sequence_formula(box->step, walls));
     check(kw_sequence_kernel(box->step, kernel_of(context, "collide", collision)));
     check(kw_sequence_swap(box->step, box->f, next));
     check(kw_sequence_setup(box->step));

@@ -8,11 +8,12 @@
 
 static const double diffusion = 0.2; /* in cells squared per step */
 
+static const char first_values[] = "u = wave[i]*wave[j]";
+
 typedef struct plate {
     int64_t n, steps;
     kw_array *u;
     kw_sequence *step;
-    kw_kernel *start, *compare;
     kw_scalar *error;
     double decay; /* what the heat equation leaves of the first temperature */
 } plate;
@@ -32,29 +33,22 @@ static double write_wave(kw_context *context, int64_t n)
 
 static void set_up(kw_context *context, plate *p)
 {
-    const kw_shape grid = kw_halo(kw_2d(p->n, p->n), 1);
-    p->u = kw_array_new(context, "u", KW_F32, grid);
-    kw_array *v = kw_array_new(context, "v", KW_F32, grid);
+    p->u = kw_array_new(context, "u", KW_F32, kw_halo(kw_2d(p->n, p->n), 1));
     scalar_of(context, "r", KW_F32, diffusion);
-    kw_kernel *heat =
-        kernel_of(context, "heat", "v = u + r*(u[i-1,j] + u[i+1,j] + u[i,j-1] + u[i,j+1] - 4*u)");
     p->step = kw_sequence_new(context, "step");
-    check(kw_sequence_kernel(p->step, heat));
-    check(kw_sequence_swap(p->step, p->u, v));
+    check(kw_sequence_formula(p->step, "u += r*laplacian(u)"));
 
     const double wavenumber = write_wave(context, p->n);
     p->decay = exp(-2 * diffusion * wavenumber * wavenumber * (double)p->steps);
     scalar_of(context, "decay", KW_F32, p->decay);
     p->error = kw_scalar_new(context, "error", KW_F32);
-    p->start = kernel_of(context, "start", "u = wave[i]*wave[j]");
-    p->compare = kernel_of(context, "compare", "error = maximum(abs(u - decay*wave[i]*wave[j]))");
 }
 
 /* Like run_c, it returns steps per second. */
 static double run_kernweave(const plate *p, const char *label, bool tile)
 {
     check(kw_sequence_tiling(p->step, tile));
-    check(kw_kernel_compute(p->start));
+    check(kw_evaluate(kw_array_context(p->u), first_values));
     check(kw_sequence_setup(p->step));
     return run_with_progress(p->step, label, p->steps);
 }
@@ -65,7 +59,7 @@ static double run_c(const plate *p)
     const int64_t begin[] = {-1, -1}, end[] = {p->n + 1, p->n + 1};
     const size_t cells = (size_t)((p->n + 2) * (p->n + 2)), bytes = cells * sizeof(float);
     float *grids[] = {allocate(cells, sizeof(float)), allocate(cells, sizeof(float))};
-    check(kw_kernel_compute(p->start));
+    check(kw_evaluate(kw_array_context(p->u), first_values));
     heat_loop(p->n, 0, grids[0], grids[1]); /* the loop's own threads touch the memory first */
     heat_loop(p->n, 0, grids[1], grids[0]);
     check(kw_array_read_box(p->u, begin, end, grids[0], bytes));
@@ -86,7 +80,7 @@ static double run_c(const plate *p)
 /* The largest error, as a share of the temperature that was lost. */
 static double decay_error(const plate *p)
 {
-    check(kw_kernel_compute(p->compare));
+    check(kw_evaluate(kw_array_context(p->u), "error = maximum(abs(u - decay*wave[i]*wave[j]))"));
     return value_of(p->error) / (1 - p->decay);
 }
 

@@ -14,25 +14,18 @@ typedef struct particle {
 static const double diffusivity = 0.005, duration = 1, orbit = 0.4;
 
 /* How far the flow moves each node in a step: a turn about the middle. */
-static const char rotation[] = "let x = i*h - 1; let y = j*h - 1;\n"
+static const char rotation[] = "let x = i*h - 1, y = j*h - 1;\n"
                                "drift = (cos(angle) - 1)*{x, y} + sin(angle)*{-y, x};\n";
 
-/* The cell (a, b) under a particle, or the nearest, and the weights of its four nodes. */
-static const char locate[] = "let s = (position + 1)/h;\n"
-                             "int a = clamp(s.x, 0, extent(density, 0) - 2);\n"
-                             "int b = clamp(s.y, 0, extent(density, 1) - 2);\n"
-                             "let p = s.x - a; let q = s.y - b;\n"
-                             "let w = {(1 - p)*(1 - q), p*(1 - q), (1 - p)*q, p*q};\n";
+/* A particle's place in cells, or the nearest on the grid. */
+#define PLACE "clamp((position + 1)/h, 0, extent(density, 0) - 1)"
 
-static const char move[] =
-    "position += w.0*drift[a,b] + w.1*drift[a+1,b] + w.2*drift[a,b+1] + w.3*drift[a+1,b+1]\n"
-    "          + kick*{normalf(seed, 2*step), normalf(seed, 2*step + 1)};\n"
-    "step += 1;\n";
+static const char move[] = "position += interpolate(drift, " PLACE ")\n"
+                           "          + kick*normalf(seed, 2*step + {0, 1});\n"
+                           "step += 1;\n";
 
-static const char deposit[] =
-    "let share = w*mass/(h*h);\n"
-    "atomic_add(density[a,b], share.0);   atomic_add(density[a+1,b], share.1);\n"
-    "atomic_add(density[a,b+1], share.2); atomic_add(density[a+1,b+1], share.3);\n";
+static const char weigh[] = "deposit(density, mass/(h*h), " PLACE ");\n"
+                            "deposited = sum(density)*h*h;\n";
 
 typedef struct puff {
     int64_t count, n, steps, seed;
@@ -50,13 +43,6 @@ static void release(kw_context *context, puff *cloud)
     kw_array_wrap_strided(context, "mass", KW_F32, list, &all->mass, sizeof *all);
 }
 
-static kw_kernel *particle_kernel(kw_context *context, const char *name, const char *formula)
-{
-    kw_kernel *kernel = kernel_of(context, name, locate);
-    kw_kernel_formula(kernel, formula);
-    return kernel;
-}
-
 static void advance(kw_context *context, const puff *cloud)
 {
     const double steps = (double)cloud->steps;
@@ -66,10 +52,10 @@ static void advance(kw_context *context, const puff *cloud)
     scalar_of(context, "seed", KW_I64, (double)cloud->seed);
     kw_scalar_new(context, "step", KW_I64);
     kw_array_new(context, "drift", KW_F64, kw_components(kw_2d(cloud->n, cloud->n), 2));
-    check(kw_kernel_compute(kernel_of(context, "rotation", rotation)));
+    check(kw_evaluate(context, rotation));
 
     kw_sequence *step = kw_sequence_new(context, "step");
-    check(kw_sequence_kernel(step, particle_kernel(context, "move", move)));
+    kw_sequence_formula(step, move);
     check(kw_sequence_setup(step));
     const double speed = run_with_progress(step, "moving", cloud->steps);
     printf("%" PRId64 " particles, %" PRId64 " steps, %.1f million moves/s\n", cloud->count,
@@ -79,8 +65,7 @@ static void advance(kw_context *context, const puff *cloud)
 static bool mass_is_conserved(kw_context *context, const puff *cloud)
 {
     kw_scalar *deposited = kw_scalar_new(context, "deposited", KW_F64);
-    check(kw_kernel_compute(particle_kernel(context, "deposit", deposit)));
-    check(kw_kernel_compute(kernel_of(context, "weigh", "deposited = sum(density)*h*h")));
+    check(kw_evaluate(context, weigh));
     double mass = 0;
     for (int64_t n = 0; n < cloud->count; n++)
         mass += (double)cloud->particles[n].mass;

@@ -1,62 +1,50 @@
 /* Poisson's equation on the unit square, by conjugate gradients with no matrix. The scalars of an
- * iteration stay on the device; the host only looks at the residual, to end the run. */
+ * iteration stay on the device, and so does the test that ends the run. */
 #include "helper.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
+enum { BATCH = 256 };
+
 /* The source is made from a chosen solution, which is zero on the edges: the halo. */
-static const char manufactured[] =
-    "let x = (i + 1)*h; let y = (j + 1)*h; let a = 3*M_PI; let b = 2*M_PI;\n"
-    "let X = exp(x)*sin(a*x); let Xxx = (1 - a*a)*X + 2*a*exp(x)*cos(a*x);\n"
-    "let Y = exp(y)*sin(b*y); let Yyy = (1 - b*b)*Y + 2*b*exp(y)*cos(b*y);\n"
-    "exact = X*Y;\n"
-    "r = -h*h*(Xxx*Y + X*Yyy); p = r; rr = sum(r*r);\n";
+static const char manufactured[] = "let a = 3*M_PI, b = 2*M_PI;\n"
+                                   "let f(x, k) = exp(x)*sin(k*x);\n"
+                                   "let fxx(x, k) = (1 - k*k)*f(x, k) + 2*k*exp(x)*cos(k*x);\n"
+                                   "let x = (i + 1)*h, y = (j + 1)*h;\n"
+                                   "exact = f(x, a)*f(y, b);\n"
+                                   "r = -h*h*(fxx(x, a)*f(y, b) + f(x, a)*fxx(y, b));\n"
+                                   "p = r; rr = sum(r*r); goal = 1e-20*rr;\n";
 
-static const struct {
-    const char *name, *formula;
-} iteration[] = {
-    {"apply", "Ap = 4*p - p[i-1,j] - p[i+1,j] - p[i,j-1] - p[i,j+1]; alpha = rr/sum(p*Ap)"},
-    {"descend", "u += alpha*p; r -= alpha*Ap; beta = sum(r*r)/rr; rr = sum(r*r)"},
-    {"turn", "p = r + beta*p"}};
+static const char iteration[] = "field Ap = -laplacian(p);\n"
+                                "let alpha = rr/sum(p*Ap), before = rr;\n"
+                                "u += alpha*p; r -= alpha*Ap; rr = sum(r*r);\n"
+                                "p = r + rr/before*p;\n"
+                                "until (rr <= goal);\n";
 
-typedef struct stopping_rule {
-    kw_scalar *squared_residual;
-    double first, latest, tolerance;
-    stopwatch watch;
-} stopping_rule;
-
-static kw_status stop_when_converged(void *data)
+static void iterate(kw_context *context, int64_t n)
 {
-    stopping_rule *rule = data;
-    const kw_status status = kw_scalar_get(rule->squared_residual, &rule->latest);
-    if (status)
-        return status;
-    lap(&rule->watch, (double)rule->watch.laps + 1);
-    const double residual = sqrt(rule->latest / rule->first);
-    progress("residual %.1e, solved at %.0e", residual, rule->tolerance);
-    return residual > rule->tolerance ? KW_OK : KW_STOP;
-}
-
-static void iterate(kw_context *context, int64_t n, kw_scalar *squared_residual)
-{
-    stopping_rule rule = {squared_residual, value_of(squared_residual), .tolerance = 1e-10};
+    kw_scalar *squares = kw_scalar_new(context, "rr", KW_F64);
+    kw_scalar *goal = kw_scalar_new(context, "goal", KW_F64);
+    check(kw_evaluate(context, manufactured));
     kw_sequence *solver = kw_sequence_new(context, "solver");
-    for (size_t k = 0; k < sizeof iteration / sizeof *iteration; k++)
-        check(kw_sequence_kernel(solver,
-                                 kernel_of(context, iteration[k].name, iteration[k].formula)));
-    check(kw_sequence_call(solver, stop_when_converged, &rule));
+    kw_sequence_formula(solver, iteration);
     check(kw_sequence_setup(solver));
 
-    rule.watch = start_stopwatch();
-    check(kw_sequence_run(solver, 100 * n));
+    stopwatch watch = start_stopwatch();
+    int64_t iterations = 0;
+    while (!(value_of(squares) <= value_of(goal))) {
+        if (iterations > 100 * n)
+            fail("the iteration did not converge");
+        progress("residual %.1e, solved at %.1e", sqrt(value_of(squares)), sqrt(value_of(goal)));
+        check(kw_sequence_run(solver, BATCH));
+        iterations += kw_sequence_completed(solver);
+        lap(&watch, (double)(n * n * iterations));
+    }
     progress_end();
-    if (!(sqrt(rule.latest / rule.first) <= rule.tolerance))
-        fail("the iteration did not converge");
     printf("%" PRId64 " x %" PRId64 " unknowns, %" PRId64 " iterations, %.0f Mcell/s, ", n, n,
-           kw_sequence_completed(solver), 1e-6 * (double)(n * n) * rule.watch.speed);
-    kw_sequence_free(solver);
+           iterations, 1e-6 * watch.speed);
 }
 
 /* Returns the largest error, as a share of the largest value. */
@@ -67,18 +55,12 @@ static double solve(int64_t n, const char *output)
     kw_array *u = kw_array_new(context, "u", KW_F64, grid);
     kw_array_new(context, "exact", KW_F64, grid);
     kw_array_new(context, "r", KW_F64, grid);
-    kw_array_new(context, "Ap", KW_F64, grid);
     kw_array_new(context, "p", KW_F64, kw_halo(grid, 1));
-    kw_scalar_new(context, "alpha", KW_F64);
-    kw_scalar_new(context, "beta", KW_F64);
-    kw_scalar *squared_residual = kw_scalar_new(context, "rr", KW_F64);
     kw_scalar *largest = kw_scalar_new(context, "error", KW_F64);
     scalar_of(context, "h", KW_F64, 1 / (double)(n + 1));
 
-    check(kw_kernel_compute(kernel_of(context, "start", manufactured)));
-    iterate(context, n, squared_residual);
-    check(kw_kernel_compute(
-        kernel_of(context, "compare", "error = maximum(abs(u - exact))/maximum(abs(exact))")));
+    iterate(context, n);
+    check(kw_evaluate(context, "error = maximum(abs(u - exact))/maximum(abs(exact))"));
     const double error = value_of(largest);
     printf("error %.3g\n", error);
     if (output) {
