@@ -68,19 +68,18 @@ static void mandelbrot(const grid *g)
                  "    strike*exp(-0.02*years)*erfc(0.70710678118654752*(spread - d)))/2"}
 const problem compute_problems[] = {
     {"math", "f32 sin(x)*exp(x) + log(x), 2^22", MATH(KW_F32, 8), .steps = 4, MIX,
-     .loops = {{"C", mix_float, 5}, {"C with -Ofast", fast_mix_float, 0.7}}},
+     .loops = {{"C", mix_float}, {"C with -Ofast", fast_mix_float}}},
     {"math-f64", "f64 sin(x)*exp(x) + log(x), 2^22", MATH(KW_F64, 16), .steps = 2, MIX,
-     .loops = {{"C", mix_double, 3}, {"C with -Ofast", fast_mix_double}}},
+     .loops = {{"C", mix_double}, {"C with -Ofast", fast_mix_double}}},
     {"black-scholes", "f32 Black-Scholes, 2^22", MATH(KW_F32, 16), .steps = 2, BLACK_SCHOLES,
-     .loops = {{"C", black_scholes_float, 5}, {"C with -Ofast", fast_black_scholes_float, 0.7}}},
+     .loops = {{"C", black_scholes_float}, {"C with -Ofast", fast_black_scholes_float}}},
     {"black-scholes-f64", "f64 Black-Scholes, 2^22", MATH(KW_F64, 32), BLACK_SCHOLES,
-     .loops = {{"C", black_scholes_double, 3}, {"C with -Ofast", fast_black_scholes_double}}},
+     .loops = {{"C", black_scholes_double}, {"C with -Ofast", fast_black_scholes_double}}},
     {"polynomial", "f32 polynomial of degree 64, 2^20", KW_F32, .extent = {1 << 20}, .steps = 25,
      .arrays = {{"y"}, {"x", -1, 1}}, .compose = compose_polynomial, .formulas = {horner},
-     .loops = {{"C", polynomial}}, .flops = 2 * DEGREE, .limit_target = 0.7, .peers = EXPRESSION},
+     .loops = {{"C", polynomial}}, .flops = 2 * DEGREE, .peers = EXPRESSION},
     /* Near the set's edge, a difference in rounding changes the count. */
     {"mandelbrot", "f32 Mandelbrot set, 1024², up to 256 trips", KW_F32, .extent = {1024, 1024},
      .arrays = {{"count"}}, .s = 2.5 / 1024, .formulas = {TEXT(ESCAPE) "count = trips"},
-     .loops = {{"C", mandelbrot, 2}}, .outliers = 0.01,
-     .opencl = {TEXT(ESCAPE) "count[n] = trips;"}},
+     .loops = {{"C", mandelbrot}}, .outliers = 0.01, .opencl = {TEXT(ESCAPE) "count[n] = trips;"}},
     {NULL}};

@@ -155,11 +155,10 @@ static void compose(void)
 
 const problem lattice_problems[] = {
     {"lattice", "f32 D3Q19 between two grids, 160³", D3Q19(160), .steps = 2, .formulas = {pull},
-     .loops = {{"C", two_grids, 1.8}}, .peers = LATTICE, .limit_target = 0.9},
+     .loops = {{"C", two_grids}}, .peers = LATTICE},
     {"lattice-in-place", "f32 D3Q19 in place, 160³", D3Q19(160), .steps = 2,
      .formulas = {odd, even}, .in_place = true, .margin = 1,
-     .loops = {{"C with two grids", two_grids, 2.3}}, .peers = LATTICE, .asl_target = 1.2,
-     .limit_target = 0.9},
+     .loops = {{"C with two grids", two_grids}}, .peers = LATTICE},
     {"gpu-lattice", "f32 D3Q19 between two grids, 256³", D3Q19(256), .steps = 10,
-     .formulas = {pull}, .loops = {{"C", two_grids}}, .limit_target = 0.8, .for_gpu = true},
+     .formulas = {pull}, .loops = {{"C", two_grids}}},
     {NULL}};

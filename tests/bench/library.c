@@ -9,7 +9,7 @@ typedef struct library {
     kw_context *context;
     kw_array *arrays[MAX_ARRAYS];
     kw_scalar *total;
-    kw_kernel *start, *kernels[MAX_FORMULAS];
+    kw_kernel *kernels[MAX_FORMULAS];
     int kernel_count;
     kw_merger *merger;
     kw_sequence *sequence;
@@ -31,8 +31,6 @@ static void run(void *state)
 {
     library *l = state;
     const int passes = l->work->steps / (l->work->of->in_place ? l->kernel_count : 1);
-    if (l->start)
-        check(kw_kernel_compute(l->start));
     if (l->sequence) {
         check(kw_sequence_run(l->sequence, passes));
         return;
@@ -114,8 +112,6 @@ static contender open_at_width(const workload *work, int width)
     *l = (library){.work = work, .context = open_device()};
     make_arrays(l);
     make_scalars(l);
-    if (of->start)
-        l->start = make_kernel(l, of->start, width);
     for (; l->kernel_count < MAX_FORMULAS && of->formulas[l->kernel_count]; l->kernel_count++)
         l->kernels[l->kernel_count] = make_kernel(l, of->formulas[l->kernel_count], width);
     if (of->form == MERGER)

@@ -1,4 +1,5 @@
 /* Reads the options, and runs the cases that they select. */
+#include "application.h"
 #include "problem.h"
 
 #include <fnmatch.h>
@@ -7,28 +8,42 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bench_options options = {.peers = true, .widths = true};
+bench_options options = {.warm = 10, .peers = true};
 
 static const char usage[] =
     "usage: bench [OPTION]... [CASE]...\n"
-    "A CASE is a name or a pattern such as 'tiled-*'. The default is all that suit the device.\n"
-    "  --list        list the cases\n"
-    "  --no-peers    skip ASL, Boost.Compute and plain OpenCL\n"
-    "  --no-widths   skip the search for the best forced width\n"
-    "  --repeats N   time each side N times\n"
-    "  --width N     force a vector width\n"
-    "  --size N      replace every extent of the arrays\n"
-    "  --verbose     show plans, and the time of every variant\n";
+    "A CASE is a name or a pattern such as 'small-*'. The default is the manual's table.\n"
+    "  --list          list the cases\n"
+    "  --chart FILE    also draw the ratios, as SVG\n"
+    "  --no-peers      skip Devito, Halide and lbmpy\n"
+    "  --opencl-peers  also race single kernels against ASL, Boost.Compute and plain OpenCL\n"
+    "  --widths        also race single kernels against their best forced width\n"
+    "  --repeats N     time each side N times\n"
+    "  --warm N        run each sequence for N tenths of a second before it is timed (10)\n"
+    "  --width N       force a vector width on single kernels\n"
+    "  --size N        replace every extent of the grids\n"
+    "  --verbose       show plans, and the time of every variant\n";
 
-/* One of the two is set. */
+/* The manual's tables, in order. */
+static const char *const cpu_table[] = {
+    "euler", "euler-cfl", "hdiff*",  "phase-field", "seismic",    "wave",
+    "fdtd",  "lattice*",  "small-*", "cold-*",      "tiled-heat", "tiled-heat-3d",
+    "heat",  "triad",     "chain",   "sum",         "math",       NULL};
+static const char *const gpu_table[] = {"euler", "hdiff", "seismic", "wave", "fdtd", "gpu-*", NULL};
+
+/* The application that this process runs for another, which has a mocked machine timed so. */
+static const char *served;
+
+/* One of the three is set. */
 typedef struct entry {
     const char *name, *title;
+    const application *application;
     const problem *problem;
     const special_case *special;
-    bool selected;
+    bool measured;
 } entry;
 
-static entry entries[64];
+static entry entries[128];
 static size_t entry_count;
 
 static void add_entry(entry e)
@@ -45,9 +60,13 @@ static void add_problems(const problem *family)
 
 static void gather_entries(void)
 {
-    const problem *const families[] = {stream_problems, stencil_problems, compute_problems,
-                                       solver_problems};
-    const special_case *const specials[] = {merging_cases, startup_cases, scale_cases};
+    const application *const applications[] = {pipeline_applications, wave_applications,
+                                               small_applications};
+    for (size_t n = 0; n < COUNT(applications); n++)
+        for (const application *a = applications[n]; a->name; a++)
+            add_entry((entry){a->name, a->title, .application = a});
+    const problem *const families[] = {stream_problems, stencil_problems, compute_problems};
+    const special_case *const specials[] = {cold_cases, merging_cases, startup_cases, scale_cases};
     for (size_t n = 0; n < COUNT(families); n++)
         add_problems(families[n]);
     for (size_t n = 0; n < COUNT(specials); n++)
@@ -57,12 +76,13 @@ static void gather_entries(void)
     add_problems(lattice_problems);
 }
 
-static int positive_argument(void)
+static int whole_argument(int least)
 {
     char *end = NULL;
     const long value = strtol(optarg, &end, 10);
-    if (*end || value < 1 || value > INT32_MAX)
-        require(false, format("'%s' is not a whole number from 1 to %d", optarg, INT32_MAX));
+    if (!*optarg || *end || value < least || value > INT32_MAX)
+        require(false,
+                format("'%s' is not a whole number from %d to %d", optarg, least, INT32_MAX));
     return (int)value;
 }
 
@@ -79,19 +99,31 @@ static void take_option(int code)
         options.peers = false;
         break;
     case 'W':
-        options.widths = false;
+        options.widths = true;
+        break;
+    case 'o':
+        options.opencl_peers = true;
+        break;
+    case 'c':
+        options.chart = optarg;
+        break;
+    case 'S':
+        served = optarg;
+        break;
+    case 'a':
+        options.warm = whole_argument(0);
         break;
     case 'v':
         options.verbose = true;
         break;
     case 'r':
-        options.repeats = positive_argument();
+        options.repeats = whole_argument(1);
         break;
     case 'w':
-        options.width = positive_argument();
+        options.width = whole_argument(1);
         break;
     case 's':
-        options.size = positive_argument();
+        options.size = whole_argument(1);
         break;
     case 'l':
         list_cases();
@@ -106,7 +138,11 @@ static void read_options(int argc, char **argv)
 {
     static const struct option known[] = {{"list", no_argument, NULL, 'l'},
                                           {"no-peers", no_argument, NULL, 'p'},
-                                          {"no-widths", no_argument, NULL, 'W'},
+                                          {"widths", no_argument, NULL, 'W'},
+                                          {"opencl-peers", no_argument, NULL, 'o'},
+                                          {"chart", required_argument, NULL, 'c'},
+                                          {"serve", required_argument, NULL, 'S'},
+                                          {"warm", required_argument, NULL, 'a'},
                                           {"verbose", no_argument, NULL, 'v'},
                                           {"repeats", required_argument, NULL, 'r'},
                                           {"width", required_argument, NULL, 'w'},
@@ -117,26 +153,44 @@ static void read_options(int argc, char **argv)
         take_option(code);
 }
 
-static void select_matching(const char *pattern)
+static bool matches(const char *pattern, const entry *e)
 {
-    bool found = false;
-    for (size_t n = 0; n < entry_count; n++)
-        if (!fnmatch(pattern, entries[n].name, 0))
-            entries[n].selected = found = true;
-    if (!found)
-        require(false, format("there is no case '%s'; --list shows them", pattern));
+    return !fnmatch(pattern, e->name, 0);
 }
 
-/* Prints what the cases run on, and returns whether that is a CPU. */
-static bool describe_device(void)
+static const entry *first_match(const char *pattern)
+{
+    for (const entry *e = entries; e < entries + entry_count; e++)
+        if (matches(pattern, e))
+            return e;
+    require(false, format("there is no case '%s'; --list shows them", pattern));
+    return NULL;
+}
+
+static void measure_matching(const char *pattern)
+{
+    for (entry *e = entries; e < entries + entry_count; e++) {
+        if (e->measured || !matches(pattern, e))
+            continue;
+        e->measured = true;
+        begin_case(e->title);
+        if (e->application)
+            measure_application(e->application);
+        else if (e->problem)
+            measure_problem(e->problem);
+        else
+            e->special->measure(e->name);
+    }
+}
+
+static char *describe_device(void)
 {
     kw_context *context = open_device();
-    const bool cpu = kw_context_property(context, KW_PROPERTY_TYPE) == KW_CPU;
-    printf("%s, %d compute units. C: version %s, %d threads.\n\n", kw_context_name(context),
-           (int)kw_context_property(context, KW_PROPERTY_CORES), __VERSION__,
-           omp_get_max_threads());
+    options.cpu = kw_context_property(context, KW_PROPERTY_TYPE) == KW_CPU;
+    char *text = format("%s, %d compute units", kw_context_name(context),
+                        (int)kw_context_property(context, KW_PROPERTY_CORES));
     kw_close(context);
-    return cpu;
+    return text;
 }
 
 int main(int argc, char **argv)
@@ -144,18 +198,26 @@ int main(int argc, char **argv)
     setlinebuf(stdout);
     gather_entries();
     read_options(argc, argv);
-    for (int n = optind; n < argc; n++)
-        select_matching(argv[n]);
-    const bool cpu = describe_device();
-    print_heading();
-    for (const entry *e = entries; e < entries + entry_count; e++) {
-        const bool for_gpu = e->problem && e->problem->for_gpu;
-        if (optind < argc ? !e->selected : for_gpu == cpu)
-            continue;
-        if (e->problem)
-            measure_problem(e->problem);
-        else
-            e->special->measure(e->name);
+    if (served) {
+        const application *of = first_match(served)->application;
+        require(of, "only an application can be served");
+        serve_application(of);
+        return EXIT_SUCCESS;
     }
-    return print_summary();
+    for (int n = optind; n < argc; n++)
+        first_match(argv[n]);
+    char *device = describe_device();
+    printf("kernweave %s on %s. C: compiler version %s, %d threads.\n\n", KW_VERSION, device,
+           __VERSION__, omp_get_max_threads());
+    if (options.size)
+        printf("Every extent is %lld, whatever a title says.\n\n", (long long)options.size);
+    print_heading();
+    const char *const *table = options.cpu ? cpu_table : gpu_table;
+    for (const char *const *pattern = optind < argc ? (const char *const *)argv + optind : table;
+         *pattern; pattern++)
+        measure_matching(*pattern);
+    if (options.chart)
+        draw_chart(options.chart, device);
+    free(device);
+    return exit_status();
 }

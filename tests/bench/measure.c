@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,8 +9,6 @@
 
 enum { FEWEST_REPEATS = 3, USUAL_REPEATS = 9, PAUSE_MICROSECONDS = 25000 };
 static const double seconds_allowed = 1.5;
-
-static int targets, misses, disagreements;
 
 void require(bool success, const char *what)
 {
@@ -54,6 +53,8 @@ double time_once(const contender *side)
         side->prepare(side->state);
     /* OpenMP's threads spin for a while after a loop, on the cores that the other side needs. */
     usleep(PAUSE_MICROSECONDS);
+    if (side->time)
+        return side->time(side->state);
     const double start = omp_get_wtime();
     side->run(side->state);
     const double seconds = omp_get_wtime() - start;
@@ -91,59 +92,27 @@ medians time_in_turn(const contender *ours, const contender *theirs)
     return result;
 }
 
-void print_heading(void)
+void warm_up(const contender *side)
 {
-    puts("| Case | Against | kernweave | Other | Ratio | Target | Met |");
-    puts("|---|---|--:|--:|--:|--:|---|");
+    for (double spent = 0; spent < 0.1 * options.warm;) {
+        if (side->prepare)
+            side->prepare(side->state);
+        const double start = omp_get_wtime();
+        side->run(side->state);
+        spent += omp_get_wtime() - start;
+    }
 }
 
-static void print_time(double seconds)
+double relative_error(kw_type type, const void *ours, const void *theirs, size_t bytes)
 {
-    static const char *const units[] = {"s", "ms", "µs", "ns"};
-    size_t unit = 0;
-    for (; seconds < 0.9995 && unit + 1 < COUNT(units); unit++)
-        seconds *= 1000;
-    printf(" %.3g %s |", seconds, units[unit]);
-}
-
-static const char *verdict(bool met)
-{
-    targets++;
-    misses += !met;
-    return met ? "yes" : "**no**";
-}
-
-void print_ratio(const char *name, const char *against, medians time, double target)
-{
-    const double ratio = time.ratio;
-    printf("| %s | %s |", name, against);
-    print_time(time.ours);
-    print_time(time.theirs);
-    if (target > 0)
-        printf(" %.2f | ≥ %.2f | %s |\n", ratio, target, verdict(ratio >= target));
-    else
-        printf(" %.2f | | |\n", ratio);
-}
-
-void print_bound(const char *name, const char *what, double value, double most)
-{
-    printf("| %s | %s | %.3g | | | ≤ %g | %s |\n", name, what, value, most, verdict(value <= most));
-}
-
-void print_note(const char *name, const char *against, const char *note)
-{
-    printf("| %s | %s: %s | | | | | |\n", name, against, note);
-}
-
-void print_disagreement(const char *name, const char *against)
-{
-    disagreements++;
-    print_note(name, against, "**the results disagree**");
-}
-
-int print_summary(void)
-{
-    printf("\n%d of %d targets met; %d results disagree.\n", targets - misses, targets,
-           disagreements);
-    return disagreements ? EXIT_FAILURE : EXIT_SUCCESS;
+    double largest = 0, error = 0;
+    for (size_t n = 0, count = bytes / kw_type_size(type); n < count; n++) {
+        const double a = type == KW_F32 ? ((const float *)ours)[n] : ((const double *)ours)[n];
+        const double b = type == KW_F32 ? ((const float *)theirs)[n] : ((const double *)theirs)[n];
+        if (isnan(a - b))
+            return NAN;
+        largest = fabs(a) > largest ? fabs(a) : largest;
+        error = fabs(a - b) > error ? fabs(a - b) : error;
+    }
+    return largest > 0 ? error / largest : NAN;
 }

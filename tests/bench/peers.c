@@ -1,4 +1,5 @@
-/* Each peer is a module beside the program, built only where its library is installed. */
+/* Each OpenCL peer is a module beside the program, built only where its library is installed. */
+#include "child.h"
 #include "problem.h"
 
 #include <dlfcn.h>
@@ -26,4 +27,12 @@ contender open_asl(const workload *work, int variant)
 contender open_boost(const workload *work, int variant)
 {
     return open_module("$ORIGIN/peer_boost.so", "libboost-dev", work, variant);
+}
+
+contender open_lbmpy(const workload *work, int variant)
+{
+    if (variant || !options.cpu)
+        return (contender){0};
+    write_shared("f", work->start[0], work->bytes[0]);
+    return open_python("lbmpy", work->of->name, work->is.nx, work->steps, "f", work->bytes[0]);
 }

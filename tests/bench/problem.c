@@ -16,7 +16,8 @@ typedef struct contest {
 static bool first_run_agrees(contest *c, const contender *theirs, double tolerance)
 {
     const problem *of = c->work.of;
-    theirs->run(theirs->state);
+    if (theirs->run)
+        theirs->run(theirs->state);
     if (!theirs->read)
         return true;
     theirs->read(theirs->state, c->their_result);
@@ -28,7 +29,7 @@ static bool first_run_agrees(contest *c, const contender *theirs, double toleran
 static const double usual_tolerance = -1, same_bits = 0;
 
 /* Prints one row, and closes the rival. */
-static void race(contest *c, const char *label, const contender *theirs, double target)
+static void race(contest *c, const char *label, const contender *theirs)
 {
     medians time = time_in_turn(&c->ours, theirs);
     char against[160];
@@ -39,7 +40,7 @@ static void race(contest *c, const char *label, const contender *theirs, double 
         snprintf(against, sizeof against, "%s%s%s", label, *theirs->note ? ": " : "", theirs->note);
     time.ours /= c->work.steps;
     time.theirs /= c->work.steps;
-    print_ratio(c->work.of->name, against, time, target);
+    print_ratio(c->work.of->name, against, time);
     theirs->close(theirs->state);
 }
 
@@ -48,7 +49,7 @@ static void race_loop(contest *c, const baseline *loop)
     const contender theirs = open_loop(&c->work, loop);
     if (!first_run_agrees(c, &theirs, loop->tolerance ? loop->tolerance : usual_tolerance))
         print_disagreement(c->work.of->name, loop->label);
-    race(c, loop->label, &theirs, loop->target);
+    race(c, loop->label, &theirs);
 }
 
 /* The faster of two runs, or one that is long enough to trust. */
@@ -60,12 +61,12 @@ static double trial(const contender *side)
 
 /* Races the fastest variant. One with another result is the library's fault only if it is the
  * library itself, which must give the same bits. */
-static void race_best(contest *c, const char *label, opener *open, double target, double tolerance)
+static void race_best(contest *c, const char *label, opener *open, double tolerance)
 {
     const char *name = c->work.of->name;
     contender best = {0}, next = open(&c->work, 0);
     double best_time = INFINITY;
-    for (int variant = 1; next.run; next = open(&c->work, variant++)) {
+    for (int variant = 1; next.state; next = open(&c->work, variant++)) {
         const bool agrees = first_run_agrees(c, &next, tolerance);
         const double time = trial(&next);
         if (options.verbose)
@@ -81,8 +82,8 @@ static void race_best(contest *c, const char *label, opener *open, double target
         if (slower.close)
             slower.close(slower.state);
     }
-    if (best.run)
-        race(c, label, &best, target);
+    if (best.state)
+        race(c, label, &best);
     else if (*next.note)
         print_note(name, label, next.note);
 }
@@ -90,12 +91,12 @@ static void race_best(contest *c, const char *label, opener *open, double target
 static void race_limit(contest *c)
 {
     const problem *of = c->work.of;
-    if (kw_context_property(library_context(&c->ours), KW_PROPERTY_TYPE) != KW_CPU || of->for_gpu)
-        race_best(c, "bandwidth", open_device_copy, of->limit_target, usual_tolerance);
+    if (kw_context_property(library_context(&c->ours), KW_PROPERTY_TYPE) != KW_CPU)
+        race_best(c, "bandwidth", open_device_copy, usual_tolerance);
     else if (of->flops)
-        race_best(c, "FMA peak", open_fma_peak, of->limit_target, usual_tolerance);
+        race_best(c, "FMA peak", open_fma_peak, usual_tolerance);
     else
-        race_best(c, "bandwidth", open_bandwidth, of->limit_target, usual_tolerance);
+        race_best(c, "bandwidth", open_bandwidth, usual_tolerance);
 }
 
 static void race_round_length(contest *c)
@@ -103,19 +104,20 @@ static void race_round_length(contest *c)
     workload round = workload_new(c->work.of, c->work.of->round_extent);
     const contender theirs = open_library(&round);
     theirs.run(theirs.state);
-    race(c, "a round length", &theirs, 1 / 1.15);
+    race(c, "a round length", &theirs);
     workload_free(&round);
 }
 
 static void race_peers(contest *c)
 {
     const problem *of = c->work.of;
-    const double plain_target = of->plain_target ? of->plain_target : 1;
-    if (options.peers || of->plain_target)
-        race_best(c, "plain OpenCL", open_plain, plain_target, usual_tolerance);
-    if (options.peers && of->peers != NO_EXPRESSION) {
-        race_best(c, "ASL", open_asl, of->asl_target ? of->asl_target : 1, usual_tolerance);
-        race_best(c, "Boost.Compute", open_boost, 1, usual_tolerance);
+    if (options.peers && of->peers == LATTICE)
+        race_best(c, "lbmpy", open_lbmpy, usual_tolerance);
+    if (options.opencl_peers || of->against_plain)
+        race_best(c, "plain OpenCL", open_plain, usual_tolerance);
+    if (options.opencl_peers && of->peers != NO_EXPRESSION) {
+        race_best(c, "ASL", open_asl, usual_tolerance);
+        race_best(c, "Boost.Compute", open_boost, usual_tolerance);
     }
 }
 
@@ -125,17 +127,8 @@ static void count_temporaries(contest *c)
     double bytes = (double)kw_context_count(library_context(&c->ours), KW_COUNT_BYTES);
     for (int array = 0; array < c->work.array_count; array++)
         bytes -= c->work.start[array] ? (double)c->work.bytes[array] : 0;
-    print_bound(c->work.of->name, "temporaries with memory",
-                fmax(0, round(bytes / (double)c->work.bytes[0])), 0);
-}
-
-static void count_waits(contest *c)
-{
-    kw_context *context = library_context(&c->ours);
-    const int64_t before = kw_context_count(context, KW_COUNT_WAITS);
-    c->ours.run(c->ours.state);
-    print_bound(c->work.of->name, "waits for the device in a run",
-                (double)(kw_context_count(context, KW_COUNT_WAITS) - before), 1);
+    print_value(c->work.of->name, "temporaries with memory",
+                fmax(0, round(bytes / (double)c->work.bytes[0])));
 }
 
 static void race_all(contest *c)
@@ -147,14 +140,12 @@ static void race_all(contest *c)
         race_round_length(c);
     if (of->form == MERGER)
         count_temporaries(c);
-    if (of->counts_waits)
-        count_waits(c);
     if (of->bytes || of->flops)
         race_limit(c);
     if (of->form == SEQUENCE)
-        race_best(c, "kernweave", open_untiled, 1 / 1.05, same_bits);
+        race_best(c, "itself", open_untiled, same_bits);
     if (options.widths && !options.width)
-        race_best(c, "best forced width", open_forced_width, 1 / 1.1, same_bits);
+        race_best(c, "best forced width", open_forced_width, same_bits);
     race_peers(c);
 }
 
@@ -168,6 +159,8 @@ void measure_problem(const problem *of)
     c.ours = open_library(&c.work);
     c.ours.run(c.ours.state);
     c.ours.read(c.ours.state, c.our_result);
+    if (of->form == SEQUENCE)
+        warm_up(&c.ours);
     race_all(&c);
     c.ours.close(c.ours.state);
     free(c.our_result);

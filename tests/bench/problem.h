@@ -47,7 +47,6 @@ typedef void c_loop(const grid *g);
 typedef struct baseline {
     const char *label;
     c_loop *loop;
-    double target;
     double tolerance; /* if not the problem's */
     bool all_steps;   /* the loop makes every step itself, not one */
 } baseline;
@@ -74,7 +73,6 @@ typedef struct problem {
     double s;                           /* the scalar of that name */
     const char *scalars[MAX_SCALARS];   /* further ones, of type KW_F64 */
     void (*compose)(void);              /* writes formulas that are too long to spell out */
-    const char *start;                  /* a formula that begins each run */
     const char *formulas[MAX_FORMULAS]; /* a kernel each */
     run_form form;
     bool in_place; /* each formula is a step in the first array, and only rivals use the twin */
@@ -85,19 +83,15 @@ typedef struct problem {
     int margin;       /* cells along each face that are not compared */
 
     peer_form peers;
-    const char *opencl[2];           /* bodies of plain kernels, at the element `n` */
-    double plain_target, asl_target; /* if not 1; the first also runs without other peers */
+    const char *opencl[2]; /* bodies of plain kernels, at the element `n` */
+    bool against_plain;    /* races those even without the other OpenCL peers */
 
-    double bytes, flops; /* that a cell needs in a step, for the share of the machine's limit */
-    double limit_target;
+    double bytes, flops;  /* that a cell needs in a step, for the share of the machine's limit */
     int64_t round_extent; /* a length to compare an awkward one with */
     bool sums;            /* the result is the first scalar */
-    bool counts_waits;
-    bool for_gpu;
 } problem;
 
-extern const problem stream_problems[], stencil_problems[], lattice_problems[], compute_problems[],
-    solver_problems[];
+extern const problem stream_problems[], stencil_problems[], lattice_problems[], compute_problems[];
 
 /* A problem at the size that it is run at. */
 typedef struct workload {
@@ -123,7 +117,7 @@ void measure_problem(const problem *of);
 /* Each opens one of its variants, which are numbered from 0 without gaps. */
 typedef contender opener(const workload *work, int variant);
 opener open_forced_width, open_untiled, open_bandwidth, open_fma_peak, open_device_copy, open_plain,
-    open_asl, open_boost;
+    open_asl, open_boost, open_lbmpy;
 contender open_library(const workload *work);
 contender open_loop(const workload *work, const baseline *loop);
 kw_context *library_context(const contender *side);

@@ -118,8 +118,8 @@ static void measure_scale(const char *name)
     for (int count = 10; count <= 50; count *= 5) {
         const cost many = median_cost(count);
         char *time = format("milliseconds for %d", count), *memory = format("MiB for %d", count);
-        print_bound(name, time, many.milliseconds, 1.5 * count * single.milliseconds);
-        print_bound(name, memory, many.mebibytes, 1.5 * count * single.mebibytes);
+        print_value(name, time, many.milliseconds);
+        print_value(name, memory, many.mebibytes);
         free(time);
         free(memory);
     }

@@ -62,14 +62,13 @@ static void start(void *state)
     check(kw_array_read(p->y, p->result, sizeof p->result));
 }
 
-static void race_starts(const char *name, const char *against, program *ours, program *theirs,
-                        double target)
+static void race_starts(const char *name, const char *against, program *ours, program *theirs)
 {
     const contender sides[] = {{ours, .prepare = reopen, .run = start},
                                {theirs, .prepare = reopen, .run = start}};
     for (size_t n = 0; n < COUNT(sides) && !ours->cold; n++)
         time_once(&sides[n]);
-    print_ratio(name, against, time_in_turn(&sides[0], &sides[1]), target);
+    print_ratio(name, against, time_in_turn(&sides[0], &sides[1]));
     bool same = true;
     for (int i = 0; i < LENGTH; i++)
         same &= ours->result[i] == theirs->result[i];
@@ -81,14 +80,14 @@ static void race_starts(const char *name, const char *against, program *ours, pr
 
 static void measure_second_start(const char *name)
 {
-    race_starts(name, "the driver's warm cache", &(program){.disk_cache = true}, &(program){0}, 10);
+    race_starts(name, "the driver's warm cache", &(program){.disk_cache = true}, &(program){0});
 }
 
 static void measure_first_start(const char *name)
 {
     race_starts(name, "20 separate builds",
                 &(program){.cold = true, .as_sequence = true, .disk_cache = true},
-                &(program){.cold = true, .disk_cache = true}, 2.5);
+                &(program){.cold = true, .disk_cache = true});
 }
 
 /* Returns the seconds that the compute took, after its setup. */
@@ -123,8 +122,8 @@ static void measure_rebuilds(const char *name)
         const double seconds = compute_at_length(context, s, ceiling, n, &right);
         slowest = n ? fmax(slowest, seconds) : 0;
     }
-    print_bound(name, "builds", (double)kw_context_count(context, KW_COUNT_BUILDS), 3);
-    print_bound(name, "milliseconds of the slowest compute after the first", 1000 * slowest, 20);
+    print_value(name, "builds", (double)kw_context_count(context, KW_COUNT_BUILDS));
+    print_value(name, "milliseconds of the slowest compute after the first", 1000 * slowest);
     if (!right)
         print_disagreement(name, "the exact value");
     kw_close(context);
