@@ -79,6 +79,7 @@ static void note_access(collection *c, const kwg_body *body, const kwg_instructi
     for (int axis = 0; axis < 4; axis++) {
         access.value[axis] = in->operand[axis];
         access.index[axis] = body->code.at[in->operand[axis]].affine;
+        access.quotient[axis] = kwg_quotient_of(body, in->operand[axis]);
         hash = kwg_mix(hash, (uint64_t)in->operand[axis]);
     }
     const int64_t *seen = kwg_map_find(&c->seen, hash);
@@ -161,7 +162,7 @@ static const kwg_body *lower_alone(const kwg_unit *unit, int index, kwg_phase ph
                                    kwg_arena *scratch)
 {
     kwg_fault_sites faults = {.arena = scratch};
-    return kwg_lower(scratch, &(kwg_lowering){unit, phase, &index, 1, NULL, &faults});
+    return kwg_lower(scratch, &(kwg_lowering){unit, phase, &index, 1, .faults = &faults});
 }
 
 /* Knowing the box, lowering drops checks, and coordinates past its rank. */

@@ -3,6 +3,7 @@
 #define KWG_FOOTPRINT_H
 
 #include "analysis/colouring.h"
+#include "ir/interval.h"
 #include "lower/lower.h"
 
 /* The indices low <= n <= high with n = residue, modulo `modulus`; that is 0 for a single one. */
@@ -17,7 +18,8 @@ typedef struct kwg_access {
     bool conditional; /* it does not happen at every point */
     uint8_t guarded;
     kwg_affine index[4];
-    kwg_value value[4]; /* equal values in one phase of one kernel are equal subscripts */
+    kwg_quotient quotient[4]; /* of an index that is not affine */
+    kwg_value value[4];       /* equal values in one phase of one kernel are equal subscripts */
     kwg_colouring colourings[KWG_MAX_COLOURINGS];
     const kwg_statement *statement;
     kwg_reach reach[4]; /* in the root's cells, over the kernel's domain */

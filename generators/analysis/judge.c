@@ -117,10 +117,14 @@ static void judge_bounds(const kwg_unit *unit, const kwg_kernel *kernel, const k
     const kwg_box *box = kwg_phase_box(kernel, access->phase);
     for (int axis = 0; axis < 4; axis++) {
         const kwg_affine *index = &access->index[axis];
-        if (access->guarded >> axis & 1 || index->unknown != KWG_EXACT ||
-            kwg_affine_inside(index, box, &object->shape, axis))
+        const kwg_quotient *quotient = &access->quotient[axis];
+        if (access->guarded >> axis & 1 || !kwg_box_points(box) ||
+            (index->unknown != KWG_EXACT && !quotient->divisor))
             continue;
-        const kwg_interval range = kwg_affine_range(index, box);
+        const kwg_interval range =
+            quotient->divisor ? kwg_quotient_range(quotient, box) : kwg_affine_range(index, box);
+        if (kwg_interval_inside(range, &object->shape, axis))
+            continue;
         const kw_shape domain = {(int32_t)kwg_max(1, kernel->rank),
                                  1,
                                  {box->count[0], box->count[1], box->count[2]},

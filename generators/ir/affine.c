@@ -82,8 +82,10 @@ kwg_interval kwg_affine_range(const kwg_affine *a, const kwg_box *box)
 
 bool kwg_affine_inside(const kwg_affine *a, const kwg_box *box, const kw_shape *shape, int axis)
 {
-    if (!kwg_box_points(box))
-        return true;
-    const kwg_interval range = kwg_affine_range(a, box);
+    return !kwg_box_points(box) || kwg_interval_inside(kwg_affine_range(a, box), shape, axis);
+}
+
+bool kwg_interval_inside(kwg_interval range, const kw_shape *shape, int axis)
+{
     return range.low >= kwg_shape_begin(shape, axis) && range.high < kwg_shape_end(shape, axis);
 }

@@ -39,5 +39,6 @@ kwg_interval kwg_affine_range(const kwg_affine *a, const kwg_box *box);
 
 /* Whether an exact form stays on an axis of a shape, halo included. */
 bool kwg_affine_inside(const kwg_affine *a, const kwg_box *box, const kw_shape *shape, int axis);
+bool kwg_interval_inside(kwg_interval range, const kw_shape *shape, int axis);
 
 #endif

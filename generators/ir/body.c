@@ -94,9 +94,20 @@ static bool stays_linear(const kwg_body *body, kwg_instruction *in)
     else if (in->op == KWG_CONVERT && a->type == KW_I64 &&
              (in->type == KW_I32 || in->type == KW_U32))
         in->stride = a->stride;
+    else if (in->op == KWG_SHR && a->affine.unknown == KWG_EXACT && b->op == KWG_CONSTANT &&
+             b->bits < 32 && a->stride % (INT64_C(1) << b->bits) == 0)
+        in->stride = a->stride / (INT64_C(1) << b->bits);
     else
         return false;
     return true;
+}
+
+/* Whether it keeps only low bits of a linear value, in which the lanes agree. */
+static bool masks_stride(const kwg_body *body, const kwg_instruction *in)
+{
+    const kwg_instruction *a = &body->code.at[in->operand[0]], *b = &body->code.at[in->operand[1]];
+    const uint64_t stride = (uint64_t)a->stride;
+    return in->op == KWG_BIT_AND && b->op == KWG_CONSTANT && b->bits < (stride & (0 - stride));
 }
 
 static void inherit(kwg_instruction *in, const kwg_instruction *from)
@@ -120,7 +131,7 @@ kwg_value kwg_body_value(kwg_body *body, kwg_instruction in)
         inherit(&in, &body->code.at[in.operand[n]]);
     inherit(&in, &body->code.at[in.predicate]);
     if (in.variation == KWG_LINEAR && !stays_linear(body, &in))
-        in.variation = KWG_VARYING;
+        in.variation = masks_stride(body, &in) ? KWG_UNIFORM : KWG_VARYING;
     in.affine = affine_of(body, &in);
     in.region = in.level == KWG_AT_POINT ? body->region : 0;
     *KWG_PUSH(body->arena, body->code) = in;
@@ -143,7 +154,7 @@ static void keep(pruning *state, kwg_value value)
     *KWG_PUSH(state->body->arena, state->pending) = value;
 }
 
-static bool is_effect(kwg_op op)
+bool kwg_is_effect(kwg_op op)
 {
     return op == KWG_STORE || op == KWG_ATOMIC || op == KWG_ACCUMULATE || op == KWG_PUBLISH ||
            op == KWG_REPORT || op == KWG_PRINT || op == KWG_BARRIER || op == KWG_ZERO;
@@ -171,8 +182,9 @@ void kwg_body_prune(kwg_body *body)
 {
     pruning state = {.body = body};
     for (kwg_value value = 1; value < body->code.count; value++)
-        if (is_effect(body->code.at[value].op))
+        if (kwg_is_effect(body->code.at[value].op))
             keep(&state, value);
+    keep(&state, body->even_points);
     keep_needs(&state);
     state.cold = true;
     for (kwg_value value = 1; value < body->code.count; value++)

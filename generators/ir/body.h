@@ -65,6 +65,11 @@ typedef struct kwg_body {
     KWG_LIST(kwg_accumulator) accumulators;
     kwg_map known;    /* instructions by their hash */
     kwg_value region; /* the innermost open one */
+
+    /* Unless this is 0, neighbouring lanes are two points apart, and only every second point of a
+     * row does anything: those with an even i if this value of the row is true, else the others. */
+    kwg_value even_points;
+    bool single_lane; /* it cannot run as a vector */
 } kwg_body;
 
 /* Makes room in a new body for about `count` instructions, which spares growth its copies. */
@@ -85,6 +90,8 @@ kwg_value kwg_body_value(kwg_body *body, kwg_instruction instruction);
 
 /* Marks the effects, and all that they need, as live. */
 void kwg_body_prune(kwg_body *body);
+
+bool kwg_is_effect(kwg_op op);
 
 static inline bool kwg_is_access(const kwg_instruction *instruction)
 {

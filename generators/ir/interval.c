@@ -91,7 +91,8 @@ static kwg_interval product(kwg_interval a, kwg_interval b)
     kwg_interval range = {INT64_MAX, INT64_MIN};
     for (int corner = 0; corner < 4; corner++) {
         int64_t value;
-        if (__builtin_mul_overflow(corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low, &value))
+        if (__builtin_mul_overflow(corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low,
+                                   &value))
             return unbounded;
         range = hull(range, (kwg_interval){value, value});
     }
@@ -232,13 +233,4 @@ kwg_interval kwg_quotient_range(const kwg_quotient *quotient, const kwg_box *box
     return (kwg_interval){
         quotient->offset + divide(range.low, quotient->divisor, quotient->truncates),
         quotient->offset + divide(range.high, quotient->divisor, quotient->truncates)};
-}
-
-bool kwg_quotient_inside(const kwg_quotient *quotient, const kwg_box *box, const kw_shape *shape,
-                         int axis)
-{
-    if (!kwg_box_points(box))
-        return true;
-    const kwg_interval range = kwg_quotient_range(quotient, box);
-    return range.low >= kwg_shape_begin(shape, axis) && range.high < kwg_shape_end(shape, axis);
 }

@@ -31,9 +31,7 @@ typedef struct kwg_quotient {
 
 kwg_quotient kwg_quotient_of(const kwg_body *body, kwg_value value);
 
-/* Its values over a box that is not empty; and whether they stay on an axis, halo included. */
+/* Its values over a box that is not empty. */
 kwg_interval kwg_quotient_range(const kwg_quotient *quotient, const kwg_box *box);
-bool kwg_quotient_inside(const kwg_quotient *quotient, const kwg_box *box, const kw_shape *shape,
-                         int axis);
 
 #endif

@@ -135,6 +135,27 @@ static void run_overlapping(kwg_builder *b, range row, kwg_index last)
     kwg_nest_end(b);
 }
 
+/* Only the points of one colour: whole vectors of them, and then the rest. */
+static void run_colour(kwg_builder *b, range row)
+{
+    const int lanes = b->vectors->lanes;
+    const kwg_index even = kwg_leaf_term(b, KWG_TERM_VALUE, b->stage->body->even_points, NULL);
+    const kwg_index i = PLUS(kwg_stage_parameter(b, KWG_BEGIN_OF, 0), row.from);
+    kwg_index first = kwg_let(b, "first", PLUS(row.from, BOTH(PLUS(PLUS(i, even), 1), 1)));
+    if (lanes > 1) {
+        const kwg_index last =
+            kwg_let(b, "last", PLUS(first, BOTH(PLUS(MINUS(row.to, first), 1), -2 * lanes)));
+        b->point[0] = kwg_for(b, "n", first, last, 2 * (int64_t)lanes);
+        run_points(b, lanes);
+        kwg_nest_end(b);
+        first = last;
+    }
+    b->point[0] = kwg_for(b, "n", first, row.to, 2);
+    kwg_innermost(b)->copies = KWG_ROLLED;
+    run_points(b, 1);
+    kwg_nest_end(b);
+}
+
 /* Whole vectors, then the points left at both ends, with one copy of the body for those. */
 static void run_row(kwg_builder *b, range row)
 {
@@ -164,7 +185,10 @@ static void run_rows(kwg_builder *b, range rows, range row)
     if (several)
         b->point[1] = kwg_for(b, "row", rows.from, rows.to, 1);
     kwg_run_body(b, KWG_AT_ROW, 1, NULL);
-    run_row(b, row);
+    if (b->stage->body->even_points)
+        run_colour(b, row);
+    else
+        run_row(b, row);
     if (several)
         kwg_nest_end(b);
 }

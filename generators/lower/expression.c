@@ -72,7 +72,7 @@ static kwg_value lower_coordinate(kwg_lowerer *l, int axis)
         in.variation = KWG_VARYING;
     } else if (axis == 0) {
         in.variation = KWG_LINEAR;
-        in.stride = kernel->domain.step[0];
+        in.stride = l->alternating ? 2 : kernel->domain.step[0];
     } else {
         in.level = KWG_AT_ROW;
     }
@@ -168,12 +168,49 @@ static kwg_result lower_branch(kwg_lowerer *l, const kwg_node *node, const kwg_r
     return (kwg_result){value, kwg_join_faults(l, in[0].fault, fault)};
 }
 
+/* Only a kernel on its own has ranges that move without a new plan. */
+static bool is_never_negative(const kwg_lowerer *l, const kwg_affine *form)
+{
+    const kwg_kernel *kernel = l->kernel;
+    int64_t least = form->offset;
+    if (form->unknown != KWG_EXACT || form->sized || !kernel->has_box ||
+        kernel->domain.kind == KWG_LISTED)
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        if (form->coefficient[axis] < 0 ||
+            (form->coefficient[axis] && kernel->domain.ranged[axis] && !l->unit->replayed))
+            return false;
+        least += form->coefficient[axis] * kernel->box.begin[axis];
+    }
+    return least >= 0;
+}
+
+/* An index that is divided by a power of two, as the shift or mask that it equals; or 0. Those
+ * are the forms in which grid transfers and colourings are recognised. */
+static kwg_value divide_by_bits(kwg_lowerer *l, const kwg_node *node, const kwg_result *in)
+{
+    const bool truncates = node->op == KWG_DIV || node->op == KWG_REM;
+    if ((!truncates && node->op != KWG_FLOORDIV && node->op != KWG_MOD) || node->type != KW_I64 ||
+        in[0].value < 0 || in[1].value < 0)
+        return 0;
+    const kwg_instruction *index = &l->body->code.at[in[0].value];
+    const kwg_instruction *by = &l->body->code.at[in[1].value];
+    const int64_t divisor = by->op == KWG_CONSTANT ? (int64_t)by->bits : 0;
+    if (divisor < 2 || divisor > KWG_MAX_STEP || divisor & (divisor - 1) ||
+        !kwg_affine_moves(&index->affine) || (truncates && !is_never_negative(l, &index->affine)))
+        return 0;
+    const bool masks = node->op == KWG_REM || node->op == KWG_MOD;
+    return kwg_make_op(l, masks ? KWG_BIT_AND : KWG_SHR, KW_I64, in[0].value,
+                       index_constant(l, masks ? divisor - 1 : __builtin_ctzll((uint64_t)divisor)));
+}
+
 static kwg_value lower_operation(kwg_lowerer *l, const kwg_node *node, const kwg_result *in)
 {
-    const kwg_value fused =
-        node->op == KWG_ADD || node->op == KWG_SUB ? fuse_multiply_add(l, node) : 0;
-    if (fused)
-        return fused;
+    const kwg_value cheaper = node->op == KWG_ADD || node->op == KWG_SUB
+                                  ? fuse_multiply_add(l, node)
+                                  : divide_by_bits(l, node, in);
+    if (cheaper)
+        return cheaper;
     if (node->op == KWG_FENCE)
         return in[0].value;
     if (node->op == KWG_CONVERT)

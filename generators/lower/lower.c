@@ -254,10 +254,11 @@ static void publish_scalars(kwg_lowerer *l)
     visit_targets(l, publish_scalar);
 }
 
-static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal)
+static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal, bool alternating)
 {
     kwg_lowerer l = {.job = job,
                      .rehearsal = rehearsal,
+                     .alternating = alternating,
                      .unit = job->unit,
                      .arena = arena,
                      .body = KWG_NEW(arena, kwg_body, 1),
@@ -277,13 +278,19 @@ static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal
         if (job->phase == KWG_ONCE)
             visit_kernels(&l, publish_scalars);
     } while (l.again);
+    if (alternating)
+        l.body->even_points = kwg_at_row_origin(&l, kwg_find_colour(l.body));
     kwg_body_prune(l.body);
     return l.body;
 }
 
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job)
 {
-    return lower(arena, job, false);
+    kwg_body *body = lower(arena, job, false, false);
+    if (!job->may_alternate || !kwg_find_colour(body))
+        return body;
+    kwg_body *alternating = lower(arena, job, false, true);
+    return alternating->even_points ? alternating : body;
 }
 
 kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel)
@@ -294,5 +301,5 @@ kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int ke
                               .kernels = &kernel,
                               .kernel_count = 1,
                               .faults = &faults};
-    return lower(arena, &job, true);
+    return lower(arena, &job, true, false);
 }

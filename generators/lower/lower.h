@@ -42,11 +42,15 @@ typedef struct kwg_lowering {
     int kernel_count;
     const bool *in_registers; /* by object: temporaries that need no memory. May be NULL. */
     kwg_fault_sites *faults;
+    bool may_alternate; /* the loops can skip every second point; see colours.c */
 } kwg_lowering;
 
 /* A pruned body. Its accumulators are those of the kernels' reductions, in order: one for each,
  * or two for an integer total that is checked. */
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
+
+/* The same body for one lane, with faster loops; see speculate.c. */
+kwg_body *kwg_speculate(kwg_body *body);
 
 /* A kernel's points, for analysis alone: the predicate of a load from a local array says which
  * points reach it, and no access is guarded. */

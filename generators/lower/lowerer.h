@@ -23,12 +23,14 @@ typedef enum kwg_role {
 /* What is known of a variable. Facts only grow; when one comes too late, lowering starts again. */
 typedef struct kwg_variable_state {
     bool changes_in_loop, faulty, has_total;
+    bool outlives_loop; /* it is read after a loop that steps it */
     kwg_value unavailable;
 
     /* In this pass. */
     bool declared, was_read;
     kwg_result known; /* for the active lanes; value 0 if it must be read */
     kwg_value declared_under;
+    kwg_value stepped_in; /* a loop that steps it in all lanes, also those that have left */
     int loop_depth;
     uint64_t version;
 } kwg_variable_state;
@@ -52,7 +54,7 @@ typedef struct kwg_lowerer {
     const kwg_unit *unit;
     kwg_arena *arena;
     kwg_body *body;
-    bool rehearsal, again;
+    bool rehearsal, alternating, again;
 
     int kernel_index;
     const kwg_kernel *kernel;
@@ -156,6 +158,11 @@ kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell);
 void kwg_lower_store(kwg_lowerer *l, const kwg_cell *cell, kwg_result value);
 kwg_value kwg_lower_atomic(kwg_lowerer *l, const kwg_cell *cell, kwg_result value);
 void kwg_forget_memory(kwg_lowerer *l);
+
+/* colours.c: the condition of a body that is a red-black sweep, or 0; and the value that
+ * such a condition has where i is 0. */
+kwg_value kwg_find_colour(const kwg_body *body);
+kwg_value kwg_at_row_origin(kwg_lowerer *l, kwg_value value);
 
 /* control.c */
 void kwg_control_start(kwg_lowerer *l);

@@ -1,4 +1,5 @@
 /* Loads and stores: their checks, and the versions of memory under which a load can be reused. */
+#include "ir/interval.h"
 #include "lower/lowerer.h"
 
 /* Parts of a storage that have a version, besides the components. */
@@ -66,24 +67,30 @@ static void advance_version(kwg_lowerer *l, const kwg_cell *cell)
     kwg_map_put(&l->versions, version_key(l, cell, ANY_PART), version);
 }
 
-/* An exact, unconditional subscript is judged at setup instead. With a range the proof could be
- * lost later, and the source must not depend on it. */
+/* An unconditional subscript that is exact, or a quotient of one, is judged at setup instead. With
+ * a range the proof could be lost later, and the source must not depend on it. */
 static bool needs_guard(const kwg_lowerer *l, const kwg_cell *cell, int axis)
 {
     static const kwg_box one_point = {{0, 0, 0}, {1, 1, 1}, {1, 1, 1}};
     const kwg_kernel *kernel = l->kernel;
-    const kwg_affine *index = &l->body->code.at[cell->index[axis].value].affine;
+    const kw_shape *shape = &object_of(l, cell)->shape;
+    const kwg_quotient quotient = kwg_quotient_of(l->body, cell->index[axis].value);
+    const kwg_affine *index =
+        quotient.divisor ? &quotient.numerator : &l->body->code.at[cell->index[axis].value].affine;
     if (index->unknown != KWG_EXACT)
         return cell->conditional || !kernel->options.unchecked;
     if (!cell->conditional)
         return false;
     if (!kwg_affine_moves(index))
-        return !kwg_affine_inside(index, &one_point, &object_of(l, cell)->shape, axis);
+        return !kwg_affine_inside(index, &one_point, shape, axis);
     for (int along = 0; along < 3; along++)
         if (index->coefficient[along] && kernel->domain.ranged[along])
             return true;
-    return !kernel->has_box ||
-           !kwg_affine_inside(index, &kernel->box, &object_of(l, cell)->shape, axis);
+    if (!kernel->has_box || !kwg_box_points(&kernel->box))
+        return !kernel->has_box;
+    return !kwg_interval_inside(quotient.divisor ? kwg_quotient_range(&quotient, &kernel->box)
+                                                 : kwg_affine_range(index, &kernel->box),
+                                shape, axis);
 }
 
 static kwg_value is_inside(kwg_lowerer *l, const kwg_cell *cell, int axis)

@@ -42,6 +42,7 @@ void kwg_variables_restart(kwg_lowerer *l)
         kwg_variable_state *state = state_of(l, variable);
         state->declared = state->was_read = false;
         state->known = (kwg_result){0, 0};
+        state->stepped_in = 0;
     }
 }
 
@@ -104,6 +105,17 @@ static void write_fault(kwg_lowerer *l, int variable, kwg_value packed, kwg_valu
     kwg_body_close_region(body);
 }
 
+/* Whether the lanes that a write leaves out have all left the variable's loop for good. Then a
+ * counter stays the same in all lanes, though their trips differ in number. */
+static bool steps_in_all_lanes(const kwg_lowerer *l, int variable, kwg_result value)
+{
+    const kwg_variable_state *state = state_of(l, variable);
+    const kwg_frame *frame = &l->frames.at[l->frames.count - 1];
+    return state->declared && l->predicate > 0 && frame->is_loop && !frame->continued &&
+           l->loop_depth == state->loop_depth + 1 && !state->outlives_loop && !state->faulty &&
+           kwg_is_uniform(l, value.value) && !l->body->variables.at[variable].varying;
+}
+
 void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
 {
     kwg_variable_state *state = state_of(l, variable);
@@ -118,7 +130,11 @@ void kwg_write(kwg_lowerer *l, int variable, kwg_result value)
         l->again |= state->was_read;
     }
     /* Lanes that were inactive at the declaration never look at the variable. */
-    const kwg_value mask = l->predicate == state->declared_under ? 0 : l->predicate;
+    kwg_value mask = l->predicate == state->declared_under ? 0 : l->predicate;
+    if (mask && steps_in_all_lanes(l, variable, value)) {
+        state->stepped_in = state->stepped_in ? state->stepped_in : l->body->region;
+        mask = 0;
+    }
     const bool faulty = state->faulty;
     state->known = value;
     state->version = ++l->clock;
@@ -132,6 +148,7 @@ void kwg_declare(kwg_lowerer *l, int variable, kwg_result value)
 {
     state_of(l, variable)->declared_under = l->predicate;
     state_of(l, variable)->loop_depth = l->loop_depth;
+    state_of(l, variable)->stepped_in = 0;
     kwg_write(l, variable, value);
     state_of(l, variable)->declared = true;
 }
@@ -154,6 +171,9 @@ static kwg_value append_read(kwg_lowerer *l, int variable, uint64_t version)
 
 kwg_result kwg_read(kwg_lowerer *l, int variable)
 {
+    const kwg_value loop = state_of(l, variable)->stepped_in;
+    if (loop && l->body->code.at[loop].closed)
+        state_of(l, variable)->outlives_loop = l->again = true;
     if (state_of(l, variable)->changes_in_loop && state_of(l, variable)->version < l->trip_start)
         forget(l, variable);
     const kwg_variable_state state = *state_of(l, variable);

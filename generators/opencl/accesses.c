@@ -1,5 +1,7 @@
 /* Loads, stores and atomics, each in the cheapest form that its subscripts allow. */
+#include "ir/interval.h"
 #include "opencl/writer.h"
+#include "schedule/lanes.h"
 
 #include <kernweave/statements.h>
 
@@ -258,10 +260,33 @@ static const char *shifted_load(kwg_writer *w, kwg_value value)
     return text.chars;
 }
 
+/* The even lanes read neighbouring cells from that of lane 0 on, and the odd ones from that of lane
+ * 1. Both come from the numerator, so that no vector of subscripts is computed. */
+static const char *doubling_load(kwg_writer *w, kwg_value value)
+{
+    const kwg_instruction *in = kwg_at(w, value);
+    const kwg_quotient half = kwg_quotient_of(w->body, in->operand[0]);
+    const char *row = kwg_row(w, value), *argument[4] = {NULL};
+    for (int axis = 3; axis > 0; axis--)
+        if (is_in_offset(w, in, axis))
+            row = join(w, row, times_stride(w, in, axis, kwg_first_lane(w, in->operand[axis])));
+    if (half.offset)
+        row = join(w, row, kwg_literal(w, KW_I64, (uint64_t)half.offset));
+    for (int lane = 0; lane < 2; lane++)
+        argument[lane] = kwg_format(w->arena, "%s + (%s >> 1)", row,
+                                    kwg_one_lane(w, half.numerator_value, lane));
+    return call(w, "load_zipped", in->type, argument);
+}
+
 static const char *vector_load(kwg_writer *w, kwg_value value, const access_form *form)
 {
     const kwg_instruction *in = kwg_at(w, value);
     const kwg_kind kind = object_of(w, in)->kind;
+    const kwg_shuffle shuffle = kwg_shuffle_of(w->unit, w->body, in);
+    if (shuffle == KWG_EACH_TWICE)
+        return doubling_load(w, value);
+    if (shuffle == KWG_EVERY_OTHER)
+        return call(w, "load_every_other", in->type, (const char *[4]){address(w, value)});
     if (kind == KWG_ARRAY)
         return !form->mask && !in->bits && kwg_is_near_aligned(w->unit, w->routine->leaf, in)
                    ? shifted_load(w, value)

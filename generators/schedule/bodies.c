@@ -1,4 +1,5 @@
 /* Lowering each stage, with its kernels fused, into one body. */
+#include "schedule/lanes.h"
 #include "schedule/strategies.h"
 
 static void count_slow_parts(const kwg_unit *unit, kwg_stage *stage)
@@ -9,12 +10,8 @@ static void count_slow_parts(const kwg_unit *unit, kwg_stage *stage)
         for (int axis = 0; in->live && kwg_is_access(in) && axis < 4; axis++)
             varies |= body->code.at[in->operand[axis]].variation != KWG_UNIFORM;
         stage->gathers += varies && unit->objects.at[in->object].kind == KWG_ARRAY &&
-                          !kwg_is_contiguous(unit, body, in);
-        bool masked = false;
-        for (kwg_value exit = in->live && in->op == KWG_LOOP ? in->link : 0; exit;
-             exit = body->code.at[exit].link)
-            masked |= body->code.at[body->code.at[exit].operand[0]].variation != KWG_UNIFORM;
-        stage->masked_loops += masked;
+                          !kwg_is_contiguous(unit, body, in) && !kwg_shuffle_of(unit, body, in);
+        stage->masked_loops += in->live && kwg_is_masked_loop(body, in);
     }
 }
 
@@ -31,13 +28,19 @@ static void lower_stage(kwg_scheduling *plan, kwg_stage *stage, bool *in_registe
         }
     }
     kwg_fault_sites faults = {.arena = scratch};
+    const kwg_domain *domain = &stage->lead->domain;
+    const bool in_rows = plan->unit->target->schedule == KWG_CHUNKS && domain->kind <= KWG_SHAPED;
     stage->body = kwg_lower(
         scratch, &(kwg_lowering){.unit = plan->unit,
                                  .phase = stage->phase,
                                  .kernels = stage->kernels.at,
                                  .kernel_count = stage->kernels.count,
                                  .in_registers = stage->phase == KWG_POINTS ? in_registers : NULL,
-                                 .faults = &faults});
+                                 .faults = &faults,
+                                 .may_alternate = in_rows && domain->step[0] == 1});
+    if (plan->unit->target->schedule == KWG_CHUNKS && stage->forced_lanes <= 1 &&
+        kwg_walks_apart(plan->unit, stage->body))
+        stage->body = kwg_speculate(stage->body);
     stage->first_fault = plan->faults.list.count;
     for (int n = 0; n < faults.list.count; n++)
         *KWG_PUSH(plan->arena, plan->faults.list) = faults.list.at[n];

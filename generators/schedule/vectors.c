@@ -85,8 +85,10 @@ static int64_t cpu_lanes(const kwg_unit *unit, const kwg_stage *stage, const sur
 {
     const int64_t native =
         unit->target->property[found->widest == 8 ? KW_PROPERTY_F64_WIDTH : KW_PROPERTY_F32_WIDTH];
-    if (native < 2)
+    if (native < 2 || stage->body->single_lane)
         return 1;
+    if (stage->body->even_points)
+        return native;
     if (stage->pipeline && stage->cost > unit->tuning->crowded_cost)
         return native;
     return stage->reductions ? KWG_BLOCK_ACCUMULATORS : unit->tuning->native_vectors * native;
@@ -283,7 +285,7 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     kwg_vectors *vectors = &leaf->vectors;
     const bool listed = stage->lead->domain.kind > KWG_SHAPED;
     vectors->reuses_planes = reuses_planes(stage->body, scratch);
-    if (vectors->lanes == 1)
+    if (vectors->lanes == 1 || stage->body->even_points)
         return;
     if (where.from_memory && unit->target->clang && !listed && stage->lead->box.step[0] == 1) {
         if (!stage->reductions && !where.read_soon)

@@ -68,6 +68,25 @@ $S void @(__global const void *p, ulong ahead)
 ## load_strided
 $S $T @(__global const $t *p, long step) { return ($T)(`p[$l * step]`); }
 
+##
+The second load ends on the last lane's cell, so nothing past that is touched.
+
+## load_every_other
+$S $T @(__global const $t *p)
+{
+    const $T low = @load(p), high = @load(p + $L - 1);
+    return ($T)(low.even, high.odd);
+}
+
+## load_zipped
+$S $T @(__global const $t *even, __global const $t *odd)
+{
+    $T zipped = 0;
+    zipped.even = @load/h(even);
+    zipped.odd = @load/h(odd);
+    return zipped;
+}
+
 ## store_strided
 $S void @(__global $t *p, long step, $T v) { `p[$l * step] = v$s`; }
 
