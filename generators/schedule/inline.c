@@ -158,13 +158,18 @@ static bool all_can_compute(candidate *c)
     const kwg_unit *unit = c->plan->unit;
     const int64_t cost =
         kwg_max(1, c->producer->cost / unit->objects.at[c->object].shape.components);
+    int all_reads = 0;
+    bool cheap = true;
     for (int kernel = kwg_first_kernel(c->life) + 1; kernel <= c->last_reader; kernel++) {
         const int reads = count_reads(c, &c->plan->footprints[kernel]);
-        if (reads < 0 || reads * cost > c->most_cost ||
-            (reads && c->rewrites[kernel] == unit->tuning->inlined_inputs))
+        if (reads < 0 || (reads && c->rewrites[kernel] == unit->tuning->inlined_inputs))
             return false;
+        cheap &= reads * cost <= c->most_cost;
+        all_reads += reads;
     }
-    return !loses_inputs(c, c->last_reader);
+    /* A sweep can share a launch with nothing, and one read repeats no work. */
+    cheap |= all_reads == 1 && kwg_is_swept(&unit->kernels.at[c->last_reader].domain);
+    return cheap && !loses_inputs(c, c->last_reader);
 }
 
 /* The halo of a temporary that nothing fills is zero. */

@@ -28,6 +28,8 @@ static const char *obstacle_in_use(const kwg_scheduling *plan, const kwg_use *us
     if (kwg_phase_of(use->vertex) == KWG_ONCE || footprint->kernel->domain.kind > KWG_SHAPED ||
         plan->graph.positions[use->vertex].locator || footprint->prints)
         fault = "does not run over a box of the grid, or prints";
+    else if (kwg_is_swept(&footprint->kernel->domain))
+        fault = "sweeps or reduces along an axis";
     else if (footprint->kernel->rank > rank || kwg_radius_of(use->offset[0]) >= KWG_FAR ||
              kwg_radius_of(use->offset[1]) >= KWG_FAR ||
              kwg_radius_of(use->offset[rank - 1]) > plan->unit->tuning->widest_margin)

@@ -72,6 +72,9 @@ static const char *obstacle_in_stage(const tiler *t, const kwg_stage *stage)
         if (t->plan->footprints[kernel].prints || stage->lead->domain.kind == KWG_GROUPED)
             return kwg_format(t->plan->arena, "%s prints, or has work-groups",
                               kwg_kernel_name(t->plan, kernel));
+        if (kwg_is_swept(&stage->lead->domain))
+            return kwg_format(t->plan->arena, "%s sweeps or reduces along an axis",
+                              kwg_kernel_name(t->plan, kernel));
     }
     return NULL;
 }
