@@ -185,8 +185,8 @@ static void euler_cfl(const model *m)
 #define EULER                                                                                      \
     KW_F32, .rank = 2, .halo = 2, .components = 4, .sizes = {2048}, .steps = 6, .tolerance = 1e-5, \
             .start = euler_start,                                                                  \
-            .variables = {{"U", GRID, true}, {"r", REAL, true}, {"W", SCRATCH}, {"X", SCRATCH},    \
-                          {"Y", SCRATCH},    {"F", SCRATCH},    {"G", SCRATCH}}
+            .variables = {{"U", GRID, true}, {"r", REAL},    {"W", SCRATCH}, {"X", SCRATCH},       \
+                          {"Y", SCRATCH},    {"F", SCRATCH}, {"G", SCRATCH}}
 
 /* A weather model's horizontal diffusion: fourth order, with fluxes that may not run uphill. It is
  * light, so C keeps only the Laplacian. */

@@ -10,9 +10,8 @@ from side import CASE, SIZE, STEPS, Array, Variant, aligned_like, answer, load, 
 
 HALO = 2
 SIDE = SIZE + 2 * HALO
-TARGET = hl.get_host_target().with_features(
-    [hl.TargetFeature.NoAsserts, hl.TargetFeature.NoBoundsQuery]
-)
+TARGET = hl.get_host_target().with_feature(hl.TargetFeature.NoAsserts)
+TARGET = TARGET.with_feature(hl.TargetFeature.NoBoundsQuery)
 x, y = hl.Var("x"), hl.Var("y")
 
 # From the inputs to the output, and to the stages that each schedule keeps in sliding windows.
