@@ -286,7 +286,7 @@ START_TEST(impossible_shapes_are_refused)
         ck_assert_msg(!kw_array_wrap(ctx, "field", KW_F64, shapes[n], host), "shape %d", n);
         ck_assert_msg(!kw_array_temporary(ctx, "field", KW_F64, shapes[n]), "shape %d", n);
     }
-    ASSERT_NULL(kw_array_new(ctx, "field", (kw_type)10, kw_1d(4)), "type");
+    ASSERT_NULL(kw_array_new(ctx, "field", (kw_type)11, kw_1d(4)), "type");
     ASSERT_NULL(kw_array_new(ctx, "field", KW_U8, kw_1d(INT64_C(1) << 46)), "field");
     ck_assert_int_eq(counted(KW_COUNT_BYTES), 0);
 }

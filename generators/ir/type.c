@@ -7,12 +7,12 @@ static const struct {
     const char *name, *opencl;
     int size;
 } types[] = {
-    [KW_I8] = {"i8", "char", 1},           [KW_I16] = {"i16", "short", 2},
-    [KW_I32] = {"i32", "int", 4},          [KW_I64] = {"i64", "long", 8},
-    [KW_U8] = {"u8", "uchar", 1},          [KW_U16] = {"u16", "ushort", 2},
-    [KW_U32] = {"u32", "uint", 4},         [KW_U64] = {"u64", "ulong", 8},
-    [KW_F32] = {"f32", "float", 4},        [KW_F64] = {"f64", "double", 8},
-    [KWG_TYPE_COUNT] = {"bool", "int", 4},
+    [KW_I8] = {"i8", "char", 1},     [KW_I16] = {"i16", "short", 2},
+    [KW_I32] = {"i32", "int", 4},    [KW_I64] = {"i64", "long", 8},
+    [KW_U8] = {"u8", "uchar", 1},    [KW_U16] = {"u16", "ushort", 2},
+    [KW_U32] = {"u32", "uint", 4},   [KW_U64] = {"u64", "ulong", 8},
+    [KW_F32] = {"f32", "float", 4},  [KW_F64] = {"f64", "double", 8},
+    [KW_F16] = {"f16", "ushort", 2}, [KWG_BOOL] = {"bool", "int", 4},
 };
 
 typedef union element {
@@ -27,6 +27,16 @@ typedef union element {
 bool kwg_type_is_valid(kw_type type)
 {
     return (unsigned)type < KWG_TYPE_COUNT;
+}
+
+kw_type kwg_value_type(kw_type cell)
+{
+    return cell == KW_F16 ? KW_F32 : cell;
+}
+
+const char *kwg_type_fault(kw_type type)
+{
+    return type == KW_F16 ? "is KW_F16, a kw_type for arrays only; use KW_F32" : "is not a kw_type";
 }
 
 bool kwg_is_float(kw_type type)
@@ -109,8 +119,42 @@ static uint64_t saturate(double value, kw_type type)
     return value <= -limit ? ~highest : (uint64_t)(int64_t)value;
 }
 
+enum {
+    HALF_FRACTION = 10,
+    HALF_BIAS = 15,
+    HALF_INFINITY = 0x7c00,
+    HALF_NAN = 0x7e00,
+    HALF_SIGN = 0x8000
+};
+
+/* A fraction that rounds up to 2 carries into the exponent, and from the last one to infinity. */
+static uint64_t to_half(double value)
+{
+    const uint64_t sign = signbit(value) ? HALF_SIGN : 0;
+    if (!(fabs(value) < ldexp(2, HALF_BIAS)))
+        return sign | (isnan(value) ? HALF_NAN : HALF_INFINITY);
+    const int exponent = ilogb(fmax(fabs(value), ldexp(2, -HALF_BIAS)));
+    return sign | (((uint64_t)(exponent + HALF_BIAS - 1) << HALF_FRACTION) +
+                   (uint64_t)rint(ldexp(fabs(value), HALF_FRACTION - exponent)));
+}
+
+static double from_half(uint64_t bits)
+{
+    const int size = (int)(bits % HALF_SIGN), one = 1 << HALF_FRACTION;
+    const int exponent = size < one ? 1 : size / one;
+    const double value = size > HALF_INFINITY    ? (double)NAN
+                         : size == HALF_INFINITY ? HUGE_VAL
+                                                 : ldexp(size - (exponent - 1) * one,
+                                                         exponent - HALF_BIAS - HALF_FRACTION);
+    return bits & HALF_SIGN ? -value : value;
+}
+
 uint64_t kwg_convert_constant(uint64_t bits, kw_type from, kw_type to)
 {
+    if (from == KW_F16)
+        return kwg_convert_constant(kwg_real_bits(from_half(bits)), KW_F64, to);
+    if (to == KW_F16)
+        return to_half(kwg_bits_real(kwg_convert_constant(bits, from, KW_F32)));
     if (!kwg_is_float(to))
         return kwg_is_float(from) ? saturate(kwg_bits_real(bits), to) : wrap(bits, to);
     if (kwg_is_float(from))

@@ -4,12 +4,16 @@
 
 #include <kernweave/base.h>
 
+/* The types of values. KW_F16 follows them: a body holds one only as its 16 bits, between an access
+ * and a conversion from or to KW_F32, and it counts as no float. */
 enum { KWG_TYPE_COUNT = KW_F64 + 1 };
 
 /* The type of a condition after lowering: an int, or a vector of ints that are 0 or -1. */
-#define KWG_BOOL ((kw_type)KWG_TYPE_COUNT)
+#define KWG_BOOL ((kw_type)(KW_F16 + 1))
 
-bool kwg_type_is_valid(kw_type type);
+bool kwg_type_is_valid(kw_type type);     /* for a value */
+kw_type kwg_value_type(kw_type cell);     /* what a cell is read as */
+const char *kwg_type_fault(kw_type type); /* follows the number of a type that is not valid */
 bool kwg_is_float(kw_type type);
 bool kwg_is_signed(kw_type type); /* a signed integer */
 int kwg_type_size(kw_type type);

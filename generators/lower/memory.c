@@ -194,7 +194,7 @@ static kwg_value unreadable(kwg_lowerer *l, const kwg_cell *cell)
     return kind == KWG_LOCAL_ARRAY || (changed && !to_scalar) ? KWG_PER_POINT : 0;
 }
 
-kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
+static kwg_result load_as_stored(kwg_lowerer *l, const kwg_cell *cell)
 {
     const kwg_object *object = object_of(l, cell);
     kwg_instruction load = plain_access(l, KWG_LOAD, cell);
@@ -223,6 +223,13 @@ kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
     return (kwg_result){made->forwarded ? made->forwarded : value, fault};
 }
 
+kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
+{
+    kwg_result loaded = load_as_stored(l, cell);
+    loaded.value = kwg_make_convert(l, kwg_value_type(object_of(l, cell)->type), loaded.value);
+    return loaded;
+}
+
 /* A private array is like a variable: each phase runs the stores that it can. */
 static bool phase_stores(kwg_lowerer *l, const kwg_cell *cell, kwg_instruction store)
 {
@@ -247,7 +254,7 @@ static kwg_value append_store(kwg_lowerer *l, kwg_instruction store, const kwg_c
 void kwg_lower_store(kwg_lowerer *l, const kwg_cell *cell, kwg_result value)
 {
     kwg_instruction store = plain_access(l, KWG_STORE, cell);
-    store.operand[KWG_STORED] = value.value;
+    store.operand[KWG_STORED] = value.value = kwg_make_convert(l, store.type, value.value);
     if (!phase_stores(l, cell, store))
         return;
     if (in_registers(l, cell)) {

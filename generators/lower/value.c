@@ -105,7 +105,7 @@ kwg_value kwg_make_convert(kwg_lowerer *l, kw_type type, kwg_value value)
     if (is_constant(l, value))
         return kwg_make_folded(l, type, kwg_convert_constant(at(l, value)->bits, from, type),
                                at(l, value)->aux);
-    if (kwg_is_float(from) && !kwg_is_float(type))
+    if (kwg_is_float(from) && !kwg_is_float(type) && type != KW_F16)
         return saturate(l, type, value);
     return kwg_make_op(l, KWG_CONVERT, type, value, 0);
 }

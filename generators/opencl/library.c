@@ -19,10 +19,10 @@ const char *kwg_vector_type(kw_type type, int lanes)
     {                                                                                              \
         name, name "2", name "4", name "8", name "16"                                              \
     }
-    static const char *const names[][5] = {WIDTHS("char"),   WIDTHS("short"), WIDTHS("int"),
-                                           WIDTHS("long"),   WIDTHS("uchar"), WIDTHS("ushort"),
-                                           WIDTHS("uint"),   WIDTHS("ulong"), WIDTHS("float"),
-                                           WIDTHS("double"), WIDTHS("int")};
+    static const char *const names[][5] = {WIDTHS("char"),   WIDTHS("short"),  WIDTHS("int"),
+                                           WIDTHS("long"),   WIDTHS("uchar"),  WIDTHS("ushort"),
+                                           WIDTHS("uint"),   WIDTHS("ulong"),  WIDTHS("float"),
+                                           WIDTHS("double"), WIDTHS("ushort"), WIDTHS("int")};
 #undef WIDTHS
     return names[type][__builtin_ctz((unsigned)lanes)];
 }

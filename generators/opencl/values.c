@@ -221,6 +221,11 @@ static const char *conversion(kwg_writer *w, const kwg_instruction *in, int lane
     const kwg_instruction *from = kwg_at(w, in->operand[0]);
     if (from->type == KWG_BOOL)
         return lanes > 1 ? kwg_format(w->arena, "-%s", operand) : operand;
+    if (from->type == KW_F16 || in->type == KW_F16)
+        return kwg_format(w->arena, "%s(%s)",
+                          kwg_library_use(&w->library, in->type == KW_F16 ? "to_half" : "from_half",
+                                          KW_F32, lanes),
+                          operand);
     /* Most processors convert 64-bit integers one at a time. */
     if (lanes > 1 && from->variation == KWG_LINEAR && kwg_is_float(in->type) && w->target->clang &&
         w->target->property[KW_PROPERTY_FP64] && is_exact_in_double(&from->affine))

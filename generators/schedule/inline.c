@@ -68,7 +68,9 @@ static bool take_statement(candidate *c, const kwg_statement *statement)
     kwg_id values = (kwg_id)kwg_walk_from(&walk, statement->value);
     for (kwg_id targets = statement->target; targets; targets = node_at(c, targets)->operand[1]) {
         const kwg_node target = *node_at(c, node_at(c, targets)->operand[0]);
-        const kwg_id value = make(c, KWG_FENCE, target.type, node_at(c, values)->operand[0], 0, 0);
+        kwg_id value = make(c, KWG_FENCE, target.type, node_at(c, values)->operand[0], 0, 0);
+        if (unit->objects.at[target.bits].type == KW_F16)
+            value = make(c, KWG_CONVERT, KW_F32, make(c, KWG_CONVERT, KW_F16, value, 0, 0), 0, 0);
         if (unit->objects.at[target.bits].kind == KWG_VARIABLE)
             kwg_map_put(&c->locals, target.bits, value);
         else if (target.bits == (uint64_t)c->object && is_bare(c, &target) &&

@@ -62,7 +62,8 @@ typedef enum kw_type {
     KW_U32 = 6,
     KW_U64 = 7,
     KW_F32 = 8,
-    KW_F64 = 9
+    KW_F64 = 9,
+    KW_F16 = 10 /* for arrays only: read as KW_F32, and rounded to nearest even when stored */
 } kw_type;
 
 typedef enum kw_status {

@@ -19,7 +19,7 @@ const char *kw_version(void)
 
 size_t kw_type_size(kw_type type)
 {
-    return kwg_type_is_valid(type) ? (size_t)kwg_type_size(type) : 0;
+    return kwg_type_is_valid(kwg_value_type(type)) ? (size_t)kwg_type_size(type) : 0;
 }
 
 static kw_context *new_context(void)

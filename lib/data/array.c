@@ -43,7 +43,7 @@ static kw_status prepare(kw_array *array, kw_context *context, const char *name,
     array->symbol.destroy = destroy;
     char owner[sizeof array->label.text + 16];
     snprintf(owner, sizeof owner, "cannot make %s", array->label.text);
-    if (!kwg_type_is_valid(type))
+    if (!kwg_type_is_valid(kwg_value_type(type)))
         return kwi_fail(KW_ERROR_ARGUMENT, "%s: %d is not a kw_type", owner, (int)type);
     return kwi_shape_check(&shape, owner);
 }

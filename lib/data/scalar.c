@@ -48,8 +48,8 @@ kw_scalar *kw_scalar_new(kw_context *context, const char *name, kw_type type)
 {
     kw_status status = kwi_context_enter(context);
     if (!status && !kwg_type_is_valid(type))
-        status = kwi_fail(KW_ERROR_ARGUMENT, "cannot make %s: %d is not a kw_type",
-                          kwg_describe_name(name, "scalar").text, (int)type);
+        status = kwi_fail(KW_ERROR_ARGUMENT, "cannot make %s: %d %s",
+                          kwg_describe_name(name, "scalar").text, (int)type, kwg_type_fault(type));
     kw_scalar *scalar = status ? NULL : new_scalar(context, name, type, true);
     return scalar ? scalar : kwi_symbol_unmade(context, KWG_SCALAR, name);
 }
@@ -88,8 +88,9 @@ bool kwi_convert_exactly(uint64_t *bits, kw_type from, kw_type to)
 {
     const uint64_t given = *bits;
     *bits = kwg_convert_constant(given, from, to);
-    if (kwg_is_float(to))
-        return !isinf(kwg_bits_real(*bits)) || isinf(kwg_bits_real(given));
+    if (kwg_is_float(kwg_value_type(to)))
+        return !isinf(kwg_bits_real(kwg_convert_constant(*bits, to, KW_F64))) ||
+               isinf(kwg_bits_real(given));
     if (kwg_is_float(from))
         return holds_real(to, *bits, kwg_bits_real(given));
     return *bits == given && ((int64_t)given >= 0 || kwg_is_signed(from) == kwg_is_signed(to));

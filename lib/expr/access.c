@@ -64,7 +64,8 @@ kw_expr kwi_of_symbol(const kwi_symbol *symbol)
 {
     if (kwi_context_enter(symbol->context))
         return kwi_poison();
-    kwg_node node = {.op = KWG_SYMBOL, .type = (uint8_t)symbol->type, .bits = symbol->id};
+    kwg_node node = {
+        .op = KWG_SYMBOL, .type = (uint8_t)kwg_value_type(symbol->type), .bits = symbol->id};
     kw_expr point[AXES];
     int rank = 0;
     if (symbol->kind == KWG_ARRAY) {

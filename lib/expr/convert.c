@@ -173,7 +173,7 @@ static kw_expr map_conversion(kw_type type, kw_expr x, kwi_entry_builder *build)
     if (!kwi_accept(&site, &x, 1))
         return site.poison;
     if (!kwg_type_is_valid(type))
-        return KWI_POISON(KW_ERROR_ARGUMENT, "%d is not a kw_type", (int)type);
+        return KWI_POISON(KW_ERROR_ARGUMENT, "%d %s", (int)type, kwg_type_fault(type));
     return kwi_map(site.pool, &x, 1, build, &type);
 }
 

@@ -36,8 +36,8 @@ static kw_status check_declaration(const char *name, kw_type result, const kw_ty
     for (int n = 0; n <= count; n++) {
         const kw_type type = n < count ? parameters[n] : result;
         if (!kwg_type_is_valid(type))
-            return kwi_fail(KW_ERROR_ARGUMENT, "function '%s': %d is not a kw_type", name,
-                            (int)type);
+            return kwi_fail(KW_ERROR_ARGUMENT, "function '%s': %d %s", name, (int)type,
+                            kwg_type_fault(type));
     }
     return KW_OK;
 }

@@ -42,10 +42,11 @@
 #define READ_VALUES read_f64
 #include "typed.inc"
 
-! Fortran has no unsigned integers, so those of the same size stand for them.
+! Fortran has no unsigned integers and no halves, so integers of the same size stand for them.
 logical function stands_for(own, wanted)
     integer, intent(in) :: own, wanted
-    stands_for = wanted == own .or. (own <= KW_I64 .and. wanted == own + KW_U8)
+    stands_for = wanted == own .or. (own <= KW_I64 .and. wanted == own + KW_U8) &
+        .or. (own == KW_I16 .and. wanted == KW_F16)
 end function
 
 ! Whether a step along each of the axes, in this order, passes all cells of the ones before.
@@ -123,7 +124,7 @@ function wrap_memory(context, name, cells, halo, component_axis, wanted) result(
     else if (size(axes) < 1 .or. size(axes) > 3) then
         cause = "it must have one to three axes, beside one for components"
     else if (.not. stands_for(cells%type, element)) then
-        cause = "the type must be that of its elements, or the unsigned one of their size"
+        cause = "the type must be that of its elements, or the unsigned one of their size, or KW_F16 for 16 bits"
     else
         call find_shape(cells, axes, halo, whole, cause)
     end if

@@ -66,6 +66,7 @@ integer(c_int), parameter, public :: KW_U32 = 6
 integer(c_int), parameter, public :: KW_U64 = 7
 integer(c_int), parameter, public :: KW_F32 = 8
 integer(c_int), parameter, public :: KW_F64 = 9
+integer(c_int), parameter, public :: KW_F16 = 10
 integer(c_int), parameter, public :: KW_OK = 0
 integer(c_int), parameter, public :: KW_ERROR_ARGUMENT = 1
 integer(c_int), parameter, public :: KW_ERROR_EXPRESSION = 2

@@ -107,7 +107,9 @@ kw_status kwi_dataset_open(kwi_dataset *dataset, kwi_hdf *hdf, const char *link)
         return KW_ERROR_FILE;
     if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || H5Sget_simple_extent_type(space) == H5S_NULL)
         return kw_error_set(KW_ERROR_FILE, "it does not hold real numbers");
-    dataset->type = kwi_hdf_hold(hdf, H5Tget_native_type(stored, H5T_DIR_ASCEND));
+    dataset->type = H5Tequal(stored, hdf->half) > 0
+                        ? hdf->half
+                        : kwi_hdf_hold(hdf, H5Tget_native_type(stored, H5T_DIR_ASCEND));
     reopen_with_cache(dataset, link, creation, held);
     return kwi_hdf_status(hdf);
 }

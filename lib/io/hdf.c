@@ -28,11 +28,23 @@ static herr_t on_failure(hid_t stack, void *data)
     return 0;
 }
 
+/* IEEE 754's binary16, which HDF5 has no name for before 1.14.4. */
+static hid_t new_half_type(void)
+{
+    enum { SIGN_AT = 15, EXPONENT_BITS = 5, FRACTION_BITS = 10, BIAS = 15 };
+    const hid_t type = H5Tcopy(H5T_NATIVE_FLOAT);
+    H5Tset_fields(type, SIGN_AT, FRACTION_BITS, EXPONENT_BITS, 0, FRACTION_BITS);
+    H5Tset_size(type, kw_type_size(KW_F16));
+    H5Tset_ebias(type, BIAS);
+    return type;
+}
+
 static void begin(kwi_hdf *hdf)
 {
     H5Eget_auto2(H5E_DEFAULT, &hdf->programs_handler, &hdf->programs_data);
     H5Eset_auto2(H5E_DEFAULT, on_failure, hdf);
     hdf->begun = true;
+    hdf->half = kwi_hdf_hold(hdf, new_half_type());
 }
 
 kw_status kwi_hdf_status(const kwi_hdf *hdf)
@@ -123,7 +135,7 @@ kw_status kwi_hdf_close(kwi_hdf *hdf, kw_status status)
     return kwi_output_close(&hdf->output, status ? status : kwi_hdf_status(hdf));
 }
 
-hid_t kwi_hdf_type(kw_type type)
+hid_t kwi_hdf_type(const kwi_hdf *hdf, kw_type type)
 {
     switch (type) {
     case KW_I8:
@@ -146,6 +158,8 @@ hid_t kwi_hdf_type(kw_type type)
         return H5T_NATIVE_FLOAT;
     case KW_F64:
         return H5T_NATIVE_DOUBLE;
+    case KW_F16:
+        return hdf->half;
     }
     return H5I_INVALID_HID;
 }
@@ -186,8 +200,8 @@ hid_t kwi_hdf_new_dataset(kwi_hdf *hdf, hid_t parent, const char *link, kw_type 
     if (creation == H5P_DEFAULT)
         creation = kwi_hdf_hold(hdf, H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_obj_track_times(creation, false);
-    return kwi_hdf_hold(
-        hdf, H5Dcreate2(parent, link, kwi_hdf_type(type), space, naming, creation, H5P_DEFAULT));
+    return kwi_hdf_hold(hdf, H5Dcreate2(parent, link, kwi_hdf_type(hdf, type), space, naming,
+                                        creation, H5P_DEFAULT));
 }
 
 /* HDF5 reads the names of a source as patterns, in which "%%" is "%". */

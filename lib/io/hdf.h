@@ -13,7 +13,7 @@ enum { KWI_HDF_MOST_HELD = 32 };
 /* Starts zeroed, and may be closed so: ranks that do not lead never open theirs. */
 typedef struct kwi_hdf {
     bool begun, writing;
-    hid_t file;
+    hid_t file, half;
     kwi_output output;
     char cause[256]; /* of the first failure */
     hid_t held[KWI_HDF_MOST_HELD];
@@ -33,7 +33,7 @@ kw_status kwi_hdf_status(const kwi_hdf *hdf);
 hid_t kwi_hdf_hold(kwi_hdf *hdf, hid_t id);
 void kwi_hdf_release(kwi_hdf *hdf, int held_count);
 
-hid_t kwi_hdf_type(kw_type type);
+hid_t kwi_hdf_type(const kwi_hdf *hdf, kw_type type);
 
 /* The name in a file, to be freed; NULL without memory. HDF5 takes "/" and a lone "." for a path,
  * so they are written as in a URL, and so is a "%" that could be taken for such a code. */

@@ -22,7 +22,7 @@ static kw_status check_format(kwi_hdf *hdf)
 
 static kw_status check_type(const kwi_dataset *dataset, kw_type type)
 {
-    if (H5Tequal(dataset->type, kwi_hdf_type(type)) > 0)
+    if (H5Tequal(dataset->type, kwi_hdf_type(dataset->hdf, type)) > 0)
         return KW_OK;
     const bool real = H5Tget_class(dataset->type) == H5T_FLOAT;
     const char *kind = real ? "f" : H5Tget_sign(dataset->type) == H5T_SGN_NONE ? "u" : "i";
@@ -56,7 +56,7 @@ static kw_status check_entry(kwi_checkpoint *checkpoint, kwi_entry *entry)
     if (!status)
         status = kwi_dataset_verify(&dataset, checkpoint->room);
     if (!status && entry->scalar) {
-        dataset.type = kwi_hdf_type(kwi_value_type(entry->field.type));
+        dataset.type = kwi_hdf_type(dataset.hdf, kwi_value_type(entry->field.type));
         status = kwi_dataset_transfer(&dataset, &dataset.cells, &entry->value);
     }
     return status;

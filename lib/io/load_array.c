@@ -68,8 +68,17 @@ static kw_status choose_cells(import *in)
     return kwi_dataset_verify(&in->dataset, in->room);
 }
 
+/* To 11 digits, or to a multiple of the least half. */
+static long double rounded_to_half(long double value)
+{
+    const int last = ilogbl(fmaxl(fabsl(value), 0x1p-14L)) - 10;
+    return isfinite(value) ? ldexpl(rintl(ldexpl(value, -last)), last) : value;
+}
+
 static bool holds(kw_type type, long double value)
 {
+    if (type == KW_F16)
+        return !isfinite(value) || fabsl(rounded_to_half(value)) < 0x1p16L;
     if (type == KW_F32)
         return !isfinite(value) || isfinite((float)value);
     if (type == KW_F64)
@@ -109,7 +118,7 @@ static kw_status read_piece(const import *in, const kwi_cells *piece)
     const kw_type type = in->field.type;
     const size_t count = kwi_cells_count(piece);
     const kw_status status = kwi_dataset_transfer(&in->dataset, piece, in->room);
-    if (status || H5Tequal(in->dataset.type, kwi_hdf_type(type)) > 0)
+    if (status || H5Tequal(in->dataset.type, kwi_hdf_type(&in->hdf, type)) > 0)
         return status;
     H5Tconvert(in->dataset.type, H5T_NATIVE_LDOUBLE, count, in->room, NULL, H5P_DEFAULT);
     for (size_t n = 0; n < count; n++) {
@@ -118,8 +127,11 @@ static kw_status read_piece(const import *in, const kwi_cells *piece)
         /* HDF5 would take what rounds to the largest float to infinity. */
         if (type == KW_F32)
             in->room[n] = (long double)(float)in->room[n];
+        if (type == KW_F16)
+            in->room[n] = rounded_to_half(in->room[n]);
     }
-    H5Tconvert(H5T_NATIVE_LDOUBLE, kwi_hdf_type(type), count, in->room, NULL, H5P_DEFAULT);
+    H5Tconvert(H5T_NATIVE_LDOUBLE, kwi_hdf_type(&in->hdf, type), count, in->room, NULL,
+               H5P_DEFAULT);
     return kwi_hdf_status(&in->hdf);
 }
 

@@ -37,8 +37,9 @@ kw_status kwi_io_about(kw_status status, const char *name)
 const char *kwi_io_type_name(kw_type type)
 {
     static const char *const names[] = {
-        [KW_I8] = "i8",   [KW_I16] = "i16", [KW_I32] = "i32", [KW_I64] = "i64", [KW_U8] = "u8",
-        [KW_U16] = "u16", [KW_U32] = "u32", [KW_U64] = "u64", [KW_F32] = "f32", [KW_F64] = "f64"};
+        [KW_I8] = "i8",   [KW_I16] = "i16", [KW_I32] = "i32", [KW_I64] = "i64",
+        [KW_U8] = "u8",   [KW_U16] = "u16", [KW_U32] = "u32", [KW_U64] = "u64",
+        [KW_F32] = "f32", [KW_F64] = "f64", [KW_F16] = "f16"};
     return names[type];
 }
 

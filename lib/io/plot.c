@@ -25,6 +25,15 @@ typedef struct plot {
     double *values; /* likewise */
 } plot;
 
+static double half_value(uint16_t bits)
+{
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const double size = exponent == 31 ? (fraction ? (double)NAN : HUGE_VAL)
+                        : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                       : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
 static double value_at(const void *data, kw_type type, size_t n)
 {
     switch (type) {
@@ -48,6 +57,8 @@ static double value_at(const void *data, kw_type type, size_t n)
         return (double)((const float *)data)[n];
     case KW_F64:
         return ((const double *)data)[n];
+    case KW_F16:
+        return half_value(((const uint16_t *)data)[n]);
     }
     return (double)NAN;
 }

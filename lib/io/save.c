@@ -71,7 +71,7 @@ static kw_status create_dataset(kwi_hdf *hdf, const kwi_entry *entry, kwi_datase
     const hid_t creation = entry->alias && kwi_cells_count(&dataset->cells)
                                ? map_to_owner(hdf, entry, dataset, space)
                                : H5P_DEFAULT;
-    dataset->type = kwi_hdf_type(field->type);
+    dataset->type = kwi_hdf_type(dataset->hdf, field->type);
     dataset->id = kwi_hdf_new_dataset(hdf, hdf->file, entry->link, field->type, space, creation);
     if (field->array)
         kwi_hdf_set(hdf, dataset->id, "halo", H5T_NATIVE_INT32, field->shape.rank,
@@ -89,8 +89,8 @@ static kw_status write_values(kwi_checkpoint *checkpoint, const kwi_entry *entry
     kwi_checksum sum = {0};
     if (entry->scalar && leads) {
         memcpy(room, &entry->value, sizeof entry->value);
-        H5Tconvert(kwi_hdf_type(kwi_value_type(field->type)), dataset->type, 1, room, NULL,
-                   H5P_DEFAULT);
+        H5Tconvert(kwi_hdf_type(dataset->hdf, kwi_value_type(field->type)), dataset->type, 1, room,
+                   NULL, H5P_DEFAULT);
     }
     for (kwi_cells piece = {0}; kwi_next_piece(&all, KWI_PIECE_CELLS, &piece);) {
         status = field->array ? kwi_field_read(checkpoint->ranks, status, field, &piece, room)

@@ -118,7 +118,9 @@ static kw_status create_dataset(image *out, const kwi_field *field, const kwi_ce
     const int tuple = tuple_length(&field->shape);
     hsize_t start[4], lengths[4];
     const int rank = place_box(out, all, tuple, start, lengths);
-    *dataset = kwi_hdf_new_dataset(&out->hdf, out->points, link, field->type,
+    /* VTK reads no halves. */
+    *dataset = kwi_hdf_new_dataset(&out->hdf, out->points, link,
+                                   field->type == KW_F16 ? KW_F32 : field->type,
                                    kwi_hdf_new_space(&out->hdf, rank, lengths), H5P_DEFAULT);
     kwi_vtk_offer(&out->hdf, out->points, link, (hsize_t)tuple);
     free(link);
@@ -162,8 +164,8 @@ static kw_status write_field(image *out, const kwi_field *field)
         if (leads) {
             hsize_t start[4], lengths[4];
             place_box(out, &piece, tuple, start, lengths);
-            kwi_hdf_transfer(&out->hdf, dataset, start, lengths, kwi_hdf_type(field->type),
-                             out->tuples);
+            kwi_hdf_transfer(&out->hdf, dataset, start, lengths,
+                             kwi_hdf_type(&out->hdf, field->type), out->tuples);
             status = kwi_hdf_status(&out->hdf);
         }
     }

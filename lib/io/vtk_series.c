@@ -51,7 +51,7 @@ static herr_t add_field(hid_t points, const char *link, const H5L_info_t *about,
     const int held = all->hdf->held_count;
     const hid_t dataset = kwi_hdf_hold(all->hdf, H5Dopen2(points, link, H5P_DEFAULT));
     const hid_t type = kwi_hdf_hold(all->hdf, H5Dget_type(dataset));
-    while (field->type < KW_F64 && H5Tequal(type, kwi_hdf_type(field->type)) <= 0)
+    while (field->type < KW_F64 && H5Tequal(type, kwi_hdf_type(all->hdf, field->type)) <= 0)
         field->type++;
     field->rank = H5Sget_simple_extent_dims(kwi_hdf_hold(all->hdf, H5Dget_space(dataset)),
                                             field->lengths + 1, NULL);

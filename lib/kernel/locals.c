@@ -125,7 +125,7 @@ static kw_status enter_with_type(kw_kernel *kernel, kw_type type)
     const kw_status status = kwi_kernel_enter(kernel);
     if (status || kwg_type_is_valid(type))
         return status;
-    return KWI_MISTAKE(kernel, KW_ERROR_ARGUMENT, "%d is not a kw_type", (int)type);
+    return KWI_MISTAKE(kernel, KW_ERROR_ARGUMENT, "%d %s", (int)type, kwg_type_fault(type));
 }
 
 static kw_status check_length(kw_kernel *kernel, const char *kind, const char *name, kw_type type,

@@ -64,7 +64,7 @@ static job *new_job(kw_array *to, kw_array *from)
     }
     *made = (job){.to = to, .from = from};
     if (!from)
-        made->value = kwi_scalar_new_unlisted(to->symbol.context, to->symbol.type);
+        made->value = kwi_scalar_new_unlisted(to->symbol.context, kwg_value_type(to->symbol.type));
     if (from || made->value)
         made->kernel = assigning_kernel(to, from, made->value);
     if (!made->kernel) {

@@ -17,6 +17,7 @@ from vtkmodules.vtkIOHDF import vtkHDFReader
 from vtkmodules.vtkIOImage import vtkPNGReader
 
 TYPES = [np.dtype(code) for code in ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"]]
+HALF = np.dtype("f2")
 DARK, BRIGHT, MIDDLE, RED = (68, 1, 84), (253, 231, 37), (33, 145, 140), (255, 0, 0)
 
 
@@ -76,7 +77,7 @@ class Case(unittest.TestCase):
         self.wrapped.append(values)
         extents = [length - 2 * halo for length in reversed(values.shape[vector:])]
         shape = shape_of(extents, halo, len(values) if vector else 1)
-        kind, memory = TYPES.index(values.dtype), Handle(values.ctypes.data)
+        kind, memory = [*TYPES, HALF].index(values.dtype), Handle(values.ctypes.data)
         return kw.kw_array_wrap(self.context, name.encode(), kind, shape, memory)
 
 
@@ -101,6 +102,18 @@ class Checkpoints(Case):
             assert_array_equal(file["view"], values[1][:, 1:5, 0:9:2])
             assert_array_equal(file["y"], values[1][1, 1:5, 0:9:2])
             self.assertEqual(file["view"].id.get_storage_size(), 0)
+
+    def test_every_half_is_kept(self):
+        bits = np.arange(1 << 16, dtype="u2")
+        values = bits.copy().view(HALF)
+        self.wrap("h", values)
+        self.ok(kw.kw_save(self.context, b"state.h5"))
+        with h5py.File("state.h5") as file:
+            self.assertEqual(file["h"].dtype, HALF)
+            assert_array_equal(file["h"][...].view("u2"), bits)
+        values[:] = 0
+        self.ok(kw.kw_load(self.context, b"state.h5"))
+        assert_array_equal(values.view("u2"), bits)
 
     def test_edits_and_later_formats_are_noticed(self):
         values = counting(4)
@@ -131,6 +144,17 @@ class Datasets(Case):
         with h5py.File("model.h5", "w") as file:
             file.create_dataset("model/speed", data=data, **options)
         return kw.kw_load_array(array, b"model.h5", b"/model/speed")
+
+    def test_halves_round_to_nearest_even(self):
+        halves = np.arange(0x7C00, dtype="u2").view(HALF).astype("f8")
+        middles = (halves[1:] + halves[:-1]) / 2
+        data = np.r_[halves, -middles, np.nextafter(middles, 0), middles * 1.0000001, 65519, np.inf]
+        values = np.zeros(len(data), HALF)
+        array = self.wrap("", values)
+        self.ok(self.load(array, data))
+        assert_array_equal(values, data.astype(HALF))
+        data[5] = 65520
+        self.fails(self.load(array, data), "[5] is 65520, which the type f16 cannot hold")
 
     def test_types_and_byte_orders(self):
         for kind in ["<f8", ">f8", ">f4", "f2", "g", ">i2", "u1", ">u8", "i8", "?"]:
@@ -212,6 +236,11 @@ class Images(Case):
         stated = reader.GetOutput().GetFieldData().GetArray("TimeValue")
         self.assertEqual(stated and stated.GetValue(0), None if math.isnan(time) else time)
         return reader.GetOutput()
+
+    def test_halves_become_floats(self):
+        values = np.arange(0x7C00, dtype="u2").view(HALF).reshape(124, 256)
+        found = self.read([self.wrap("h", values)], 0).GetPointData().GetArray("h")
+        assert_array_equal(vtk_to_numpy(found), values.astype("f4").ravel(), strict=True)
 
     def test_a_series_has_a_time_axis(self):
         Path("run").mkdir()
@@ -298,6 +327,12 @@ class Pictures(Case):
             for n in range(reader.GetNumberOfTextChunks())
         }
         return pixels.reshape(height, width, 3), (float(texts["Low"]), float(texts["High"]))
+
+    def test_halves_are_drawn_as_their_values(self):
+        values = np.array([[-1.5, 6e-8, np.nan], [np.inf, 3.25, 1]], HALF)
+        pixels, ends = self.draw(self.wrap("h", values))
+        assert_array_equal(pixels, self.draw(self.wrap("x", values.astype("f4")))[0])
+        self.assertEqual(ends, (-1.5, 3.25))
 
     def test_slices_and_colours(self):
         values = np.zeros((4, 4, 4), "f8")
