@@ -22,6 +22,7 @@
 #include "kernweave/scalar.h"
 #include "kernweave/sequence.h"
 #include "kernweave/shape.h"
+#include "kernweave/sort.h"
 #include "kernweave/statements.h"
 #include "kernweave/step.h"
 
