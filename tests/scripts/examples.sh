@@ -56,6 +56,8 @@ says 'change in energy'
 wrote euler $((4 * 4 * 101 * 101))
 passes poisson --n 63 --output poisson
 wrote poisson $((8 * 63 * 63))
+passes multigrid --levels 7
+says "127 x 127"
 passes particles --particles 20011 --steps 10 --n 33 --output particles
 wrote particles $((8 * 33 * 33))
 
@@ -65,7 +67,7 @@ fails 'needs a larger --n' cavity --re 100000 --n 16 --output cavity
 fails FAILED sod --n 20 --output sod
 fails FAILED euler --n 32 --time 0.01 --output euler
 
-for example in heat devices plan cavity taylor_green sod euler poisson particles; do
+for example in heat devices plan cavity taylor_green sod euler poisson multigrid particles; do
     passes $example --help
     says "^Usage: $example"
     fails 'try --help' $example --no-such-option
