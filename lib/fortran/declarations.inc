@@ -1238,6 +1238,25 @@ interface
     end function
 end interface
 
+! sort.h
+public :: kw_array_sort
+public :: kw_sequence_sort
+interface
+    function in_c_array_sort(keys, values) bind(c, name="kw_array_sort")
+        import
+        type(c_ptr), value :: keys
+        type(c_ptr), value :: values
+        integer(c_int) :: in_c_array_sort
+    end function
+    function in_c_sequence_sort(sequence, keys, values) bind(c, name="kw_sequence_sort")
+        import
+        type(c_ptr), value :: sequence
+        type(c_ptr), value :: keys
+        type(c_ptr), value :: values
+        integer(c_int) :: in_c_sequence_sort
+    end function
+end interface
+
 ! io.h
 #ifdef KW_WITH_IO
 type, bind(c), public :: kw_slice

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 HEADERS = "base shape device context array scalar objects expr kernel domain halo merger sequence"
-HEADERS += " step io"
+HEADERS += " step sort io"
 
 # Builders, which formulas replace, and what needs the types of OpenCL or MPI.
 UNCOVERED_HEADERS = "algebra generic groups operators random statements opencl mpi mpi_io"

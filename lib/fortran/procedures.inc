@@ -1123,6 +1123,23 @@ function kw_sequence_until(sequence, condition) result(made)
 end function
 
 
+! sort.h
+function kw_array_sort(keys, values) result(made)
+    type(kw_array), intent(in) :: keys
+    type(kw_array), intent(in) :: values
+    integer(c_int) :: made
+    made = in_c_array_sort(keys%address, values%address)
+end function
+
+function kw_sequence_sort(sequence, keys, values) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    type(kw_array), intent(in) :: keys
+    type(kw_array), intent(in) :: values
+    integer(c_int) :: made
+    made = in_c_sequence_sort(sequence%address, keys%address, values%address)
+end function
+
+
 ! io.h
 #ifdef KW_WITH_IO
 function kw_save(context, path) result(made)
