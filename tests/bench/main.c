@@ -1,6 +1,7 @@
 /* Reads the options, and runs the cases that they select. */
 #include "application.h"
 #include "problem.h"
+#include "solvers.h"
 
 #include <fnmatch.h>
 #include <getopt.h>
@@ -26,9 +27,9 @@ static const char usage[] =
 
 /* The manual's tables, in order. */
 static const char *const cpu_table[] = {
-    "euler", "euler-cfl", "hdiff*",  "phase-field", "seismic",    "wave",
-    "fdtd",  "lattice*",  "small-*", "cold-*",      "tiled-heat", "tiled-heat-3d",
-    "heat",  "triad",     "chain",   "sum",         "math",       NULL};
+    "euler",    "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",       "fdtd",
+    "lattice*", "multigrid", "sparse-27", "small-*",     "cold-*",  "tiled-heat", "tiled-heat-3d",
+    "heat",     "triad",     "chain",     "sum",         "math",    NULL};
 static const char *const gpu_table[] = {"euler", "hdiff", "seismic", "wave", "fdtd", "gpu-*", NULL};
 
 /* The application that this process runs for another, which has a mocked machine timed so. */
@@ -66,7 +67,9 @@ static void gather_entries(void)
         for (const application *a = applications[n]; a->name; a++)
             add_entry((entry){a->name, a->title, .application = a});
     const problem *const families[] = {stream_problems, stencil_problems, compute_problems};
-    const special_case *const specials[] = {cold_cases, merging_cases, startup_cases, scale_cases};
+    const special_case *const specials[] = {sparse_cases, multigrid_cases, particle_cases,
+                                            cold_cases,   merging_cases,   startup_cases,
+                                            scale_cases};
     for (size_t n = 0; n < COUNT(families); n++)
         add_problems(families[n]);
     for (size_t n = 0; n < COUNT(specials); n++)
