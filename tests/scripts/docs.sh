@@ -1,4 +1,5 @@
-# Every ```c block of the README and the manual compiles, and runs if it has a main.
+# Every ```c block of the README and the manual compiles, and runs if it has a main. An
+# ```output block holds what the program before it must print.
 build=$1 scratch=$2 root=$PWD
 
 # A block becomes PAGE-LINE.c, and errors in it point at the page.
@@ -6,10 +7,12 @@ awk -v folder="$scratch" '
     /^```/ && file { close(file); file = ""; next }
     /^```c[ \t]*$/ {
         page = FILENAME; sub(/.*\//, "", page); sub(/\.md$/, "", page)
-        file = folder "/" page "-" FNR ".c"
+        program = folder "/" page "-" FNR
+        file = program ".c"
         printf "#line %d \"%s\"\n", FNR + 1, FILENAME > file
         next
     }
+    /^```output$/ { file = program ".expected"; next }
     file { print > file }' README docs/*.md
 
 cd "$scratch"
@@ -30,4 +33,5 @@ for block in *.c; do
         echo "the program at $name (page and line) failed"
         exit 1
     fi
+    [ ! -f "$name.expected" ] || diff -u "$name.expected" "$name.out"
 done
