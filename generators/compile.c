@@ -1,6 +1,7 @@
 /* The list of passes. */
 #include "compile.h"
 
+#include "analysis/folds.h"
 #include "analysis/judge.h"
 #include "opencl/program.h"
 #include "schedule/strategies.h"
@@ -86,6 +87,7 @@ static void schedule(kwg_scheduling *plan, kwg_arena *scratch, kwg_text *dump)
 
 void kwg_compile(kwg_plan *plan, kwg_unit *unit, kwg_arena *scratch, kwg_text *dump)
 {
+    kwg_expand_folds(unit, scratch);
     kwg_arena *arena = unit->graph.arena;
     kwg_footprint *footprints = KWG_NEW(arena, kwg_footprint, unit->kernels.count + 1);
     *plan = (kwg_plan){.scheduling = {unit, arena, footprints, .faults.arena = arena}};

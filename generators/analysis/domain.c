@@ -49,9 +49,11 @@ static const kwg_affine *index_of(const finder *f, const kwg_instruction *access
     return &f->code[access->operand[axis]].affine;
 }
 
+/* The target of a reduction along axes has fewer of them than the domain, and no say in it. */
 static bool is_array_access(const finder *f, const kwg_instruction *in)
 {
-    return in->live && kwg_is_access(in) && object_of(f, in)->kind == KWG_ARRAY;
+    return in->live && kwg_is_access(in) && object_of(f, in)->kind == KWG_ARRAY &&
+           (!in->statement->folds || in->statement->yield >= KWG_YIELD_RUNNING);
 }
 
 static int64_t note_node(kwg_walk *walk, kwg_id id)
@@ -92,6 +94,10 @@ static int claim_of(const finder *f, const kwg_instruction *in)
     const int rank = object_of(f, in)->shape.rank;
     for (int axis = 0; axis < rank; axis++)
         if (!kwg_affine_is_shift(index_of(f, in, axis), axis))
+            return 0;
+    /* What a sweep carries from one point to the next may lack its axis. */
+    for (int axis = rank; axis < 3; axis++)
+        if (f->kernel->domain.sweep[axis] && !f->kernel->domain.ranged[axis])
             return 0;
     return in->op == KWG_STORE ? 4 : rank;
 }
@@ -230,11 +236,12 @@ static void check_coordinate(const finder *f, const deduction *found, int axis)
             if (index_of(f, in, n)->coefficient[axis])
                 REFUSE(f, in->statement,
                        "%s (%s) is subscripted with %c%s, but the domain has no such axis: it runs "
-                       "along %s",
+                       "along %s%s",
                        name_of(f, in).text, shape_of(f, in).text, axis_names[axis],
                        kwg_map_find(&f->subscripted, (uint64_t)in->object) ? ""
                                                                            : " where it is bare",
-                       describe_axes(f, found));
+                       describe_axes(f, found),
+                       in->op == KWG_LOAD ? "; to add along an axis, write r[i] = sum(u)" : "");
     REFUSE(f, f->needs[axis],
            "it uses the coordinate %c, but the domain has no such axis: it runs along %s",
            axis_names[axis], describe_axes(f, found));
@@ -282,18 +289,23 @@ void kwg_domain_find(const kwg_unit *unit, kwg_kernel *kernel, const kwg_body *b
                 body->code.at + body->code.count,
                 .subscripted.arena = body->arena};
     for (int axis = 0; axis < 3; axis++)
-        if ((domain->ranged[axis] || domain->step[axis] != 1) &&
+        if ((domain->ranged[axis] || domain->step[axis] != 1 || domain->sweep[axis]) &&
             (domain->kind == KWG_LISTED || domain->kind == KWG_GROUPED))
-            kwg_refuse_kernel(body->arena->escape, KW_ERROR_ARGUMENT, kernel, NULL,
-                              "an index list or work-groups take no range or stride");
+            kwg_refuse_kernel(
+                body->arena->escape, KW_ERROR_ARGUMENT, kernel, NULL,
+                "an index list or work-groups take no range or stride, and cannot be swept");
     read_statements(&f);
     const deduction found =
         domain->kind == KWG_DEDUCED ? deduce(&f) : (deduction){{NULL}, {1, 1, 1}};
     adopt(&f, &found);
     if (!kernel->rank)
         check_single_point(&f);
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         check_coordinate(&f, &found, axis);
+        if (domain->sweep[axis] && !has_axis(&f, &found, axis))
+            REFUSE(&f, NULL, "it sweeps along %c, but its domain has no such axis",
+                   axis_names[axis]);
+    }
     for (const kwg_instruction *in = f.code; in < f.end; in++)
         if (is_array_access(&f, in) && !kwg_map_find(&f.subscripted, (uint64_t)in->object))
             check_bare_array(&f, &found, in);
@@ -323,7 +335,8 @@ bool kwg_same_domain(const kwg_kernel *a, const kwg_kernel *b)
 {
     const bool listed = a->domain.kind == KWG_LISTED;
     if (a->domain.kind == KWG_GROUPED || b->domain.kind == KWG_GROUPED ||
-        listed != (b->domain.kind == KWG_LISTED))
+        listed != (b->domain.kind == KWG_LISTED) ||
+        memcmp(a->domain.sweep, b->domain.sweep, sizeof a->domain.sweep) != 0)
         return false;
     return a->rank == b->rank &&
            (listed ? a->domain.list == b->domain.list : !memcmp(&a->box, &b->box, sizeof a->box));

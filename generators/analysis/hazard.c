@@ -86,6 +86,21 @@ static bool apart_by_colour(const pair *p)
     return false;
 }
 
+/* Whether any two points that meet are on one line of a sweep, which orders them. */
+static bool ordered_by_sweep(const pair *p)
+{
+    unsigned pinned = 0;
+    for (int axis = 0; axis < 4; axis++)
+        if (only_coordinate(&p->index[0][axis]) >= 0 &&
+            kwg_affine_equal(&p->index[0][axis], &p->index[1][axis]))
+            pinned |= 1U << only_coordinate(&p->index[0][axis]);
+    for (int along = 0; along < 3; along++)
+        if (p->kernel->box.count[along] > 1 && !p->kernel->domain.sweep[along] &&
+            !(pinned >> along & 1))
+            return false;
+    return true;
+}
+
 /* The extents of the blocks of its array to which an access keeps each group, or NULL. */
 static const int64_t *block_of(const pair *p, int side)
 {
@@ -147,7 +162,7 @@ static bool find_partner(const pair *p, int side, const int64_t here[3], int64_t
         const int64_t group = kwg_max(1, p->kernel->domain.group_size[along]);
         if (past < 0 || past % box->step[along] || past / box->step[along] >= box->count[along])
             return false;
-        differs |= here[along] / group != there[along] / group;
+        differs |= here[along] / group != there[along] / group && !p->kernel->domain.sweep[along];
     }
     for (int axis = 0; axis < 4; axis++)
         if (index_at(&p->index[side][axis], here) != index_at(&p->index[!side][axis], there))
@@ -193,6 +208,24 @@ static kwg_phrase describe_point(const kwg_kernel *kernel, const int64_t point[3
     return phrase;
 }
 
+/* For points that differ along one axis alone. */
+static kwg_phrase suggest_sweep(const kwg_kernel *kernel, int64_t point[2][3])
+{
+    kwg_phrase phrase = {""};
+    int axis = 0, apart = 0;
+    for (int along = 0; along < 3; along++)
+        if (point[0][along] != point[1][along] && !kernel->domain.sweep[along])
+            axis = along, apart++;
+    if (apart != 1 || kernel->domain.kind > KWG_SHAPED)
+        return phrase;
+    const bool up = point[0][axis] < point[1][axis];
+    snprintf(phrase.text, sizeof phrase.text,
+             " or, to pass new values on along %c, sweep it: kw_kernel_sweep(kernel, %d, %d), or "
+             "over (%c %s) in a step formula",
+             "ijk"[axis], axis, up ? 1 : -1, "ijk"[axis], up ? "up" : "down");
+    return phrase;
+}
+
 static void judge_pair(pair *p, kwg_escape *escape)
 {
     const kwg_kernel *kernel = p->kernel;
@@ -204,7 +237,7 @@ static void judge_pair(pair *p, kwg_escape *escape)
     bool certain = false;
     if (object_of(p, 0)->root == object_of(p, 1)->root) {
         find_indices(p);
-        if (apart_by_colour(p) || apart_by_block(p))
+        if (ordered_by_sweep(p) || apart_by_colour(p) || apart_by_block(p))
             return;
         certain = find_witnesses(p, point);
     }
@@ -218,7 +251,8 @@ static void judge_pair(pair *p, kwg_escape *escape)
     if (write == other && certain)
         kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                           "%sthe points (%s) and (%s) write the same cell of %s; use a reduction "
-                          "or an atomic, or give the target each coordinate of the domain",
+                          "or an atomic, as in r[j] = sum(u) or atomic_add(r[j], u), or give the "
+                          "target each coordinate of the domain",
                           claim, describe_point(kernel, point[0]).text,
                           describe_point(kernel, point[1]).text, written.text);
     if (write == other)
@@ -229,10 +263,10 @@ static void judge_pair(pair *p, kwg_escape *escape)
     if (certain)
         kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                           "%sthe point (%s) writes a cell of %s that the point (%s) %ss through %s "
-                          "in %s; write to a second array and swap",
+                          "in %s; write to a second array and swap%s",
                           claim, describe_point(kernel, point[0]).text, written.text,
                           describe_point(kernel, point[1]).text, verb, through.text,
-                          other->statement->label);
+                          other->statement->label, suggest_sweep(kernel, point).text);
     kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                       "it writes cells of %s that another point could %s through %s in %s; write "
                       "to a second array and swap or, if that never happens, call "
@@ -263,7 +297,8 @@ void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, kwg
     for (int m = 0; m < footprint->accesses.count; m++) {
         for (int n = 0; is_array_store(unit, &accesses[m]) && n < footprint->accesses.count; n++) {
             p.access[0] = &accesses[m];
-            p.access[1] = &accesses[n];
+            /* A store that meets itself is the first thing to mend. */
+            p.access[1] = &accesses[!n ? m : n - (n <= m)];
             judge_pair(&p, escape);
         }
     }

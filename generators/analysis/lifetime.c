@@ -65,6 +65,9 @@ static bool is_solid(const coverage *c, const kwg_use *write)
         return false;
     if (same_subscripts(c->unit, write, c->read, 4))
         return true;
+    /* A sweep may not have come to the cell yet. */
+    if (write->vertex == c->read->vertex && kwg_is_swept(&kernel_of(c->unit, write)->domain))
+        return false;
     for (int axis = 0; axis < 4; axis++) {
         const kwg_affine *index = &access->index[axis];
         if (index->unknown != KWG_EXACT || access->reach[axis].modulus > 1 ||
@@ -129,9 +132,12 @@ static bool fits_a_register(const kwg_unit *unit, const kwg_use *use, const kwg_
            !access->guarded && !access->atomic;
 }
 
-static void check_written(const kwg_unit *unit, const kwg_use *first, kwg_escape *escape)
+static void check_written(const kwg_unit *unit, const kwg_storage *storage, kwg_escape *escape)
 {
-    if (!first->writes)
+    const kwg_use *first = storage->uses.at;
+    const bool carried = kwg_is_swept(&kernel_of(unit, first)->domain) && storage->writes.count &&
+                         first[storage->writes.at[0]].vertex == first->vertex;
+    if (!first->writes && !carried)
         kwg_refuse_kernel(escape, KW_ERROR_STATE, kernel_of(unit, first), first->access->statement,
                           "it reads the temporary %s, which nothing has written; a temporary lasts "
                           "only within a merger, or within one replay of a sequence",
@@ -175,7 +181,7 @@ kwg_lifetimes kwg_find_lifetimes(const kwg_dependences *graph, kwg_arena *arena)
         const kwg_storage *storage = &graph->storages[kwg_storage_index(unit, object)];
         if (!unit->objects.at[object].temporary || !storage->uses.count)
             continue;
-        check_written(unit, storage->uses.at, arena->escape);
+        check_written(unit, storage, arena->escape);
         split_uses(unit, storage, &lives, arena);
     }
     return lives;

@@ -110,7 +110,7 @@ typedef enum kwg_op {
     /* In expressions only. */
     KWG_TUPLE,      /* a list; bits: its columns */
     KWG_ASSIGNMENT, /* a list of targets and one of values */
-    KWG_REDUCTION,  /* aux: the operator that combines */
+    KWG_REDUCTION,  /* aux: the operator that combines; bits: the statement's `yield` */
     KWG_FENCE,      /* its operand, rounded: no fused multiply-add spans it */
 
     /* In lowered bodies only. */

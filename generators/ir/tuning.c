@@ -19,6 +19,7 @@ const kwg_tuning kwg_default_tuning = {
     .items_per_core = 4,
     .work_per_item = 1 << 16,
     .segment_points = 64,
+    .sweep_front = 4096,
     .plane_bytes = 64 << 10,
     .small_launch = 1 << 23,
     .work_per_partner = 1 << 14,

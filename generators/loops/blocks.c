@@ -83,12 +83,24 @@ static kwg_blocks cut_for_grid(const kwg_unit *unit, const kwg_tree *leaf, const
     return blocks;
 }
 
+static kwg_blocks cut_lines(const kwg_unit *unit, const kwg_tree *leaf, const int64_t count[3],
+                            int64_t items)
+{
+    if (unit->target->schedule == KWG_GRID)
+        return kwg_cut_lines_for_grid(leaf->stage, count, items);
+    int64_t size[3];
+    kwg_size_blocks_of_lines(unit, leaf, count, items, size);
+    return cut(count, 0, size[0], size[1], size[2]);
+}
+
 kwg_blocks kwg_cut_stage(const kwg_unit *unit, const kwg_tree *leaf, int64_t items)
 {
     int64_t count[3] = {1, 1, 1};
     if (!leaf->stage || leaf->stage->phase == KWG_ONCE)
         return cut(count, 0, 1, 1, 1);
     kwg_stage_counts(unit, leaf->stage, count);
+    if (kwg_is_swept(&leaf->stage->lead->domain))
+        return cut_lines(unit, leaf, count, items);
     if (unit->target->schedule == KWG_CHUNKS)
         return cut_for_cores(unit, leaf, count, items);
     if (!leaf->stage->reductions)

@@ -150,6 +150,10 @@ static void run_reduction(kwg_builder *b, kwg_index item)
 void kwg_loop_over_grid(kwg_builder *b)
 {
     const kwg_index item = kwg_let_narrow(b, "item", kwg_leaf_term(b, KWG_TERM_LOCAL_ID, 0, NULL));
+    if (kwg_is_swept(&b->stage->lead->domain)) {
+        kwg_sweep_on_grid(b, item);
+        return;
+    }
     if (b->stage->reductions) {
         run_reduction(b, item);
         return;

@@ -301,6 +301,15 @@ typedef struct kwg_blocks {
 kwg_blocks kwg_reduction_blocks(const kwg_unit *unit, const kwg_stage *stage);
 kwg_blocks kwg_cut_stage(const kwg_unit *unit, const kwg_tree *leaf, int64_t items);
 
+/* sweeps.c. The first opens the loop along an axis, in its direction. The second is for a CPU where
+ * i is swept; rows.c serves the other sweeps. */
+void kwg_open_axis(kwg_builder *b, int axis, kwg_index from, kwg_index to);
+void kwg_sweep_along_rows(kwg_builder *b, const kwg_index from[3], const kwg_index to[3]);
+void kwg_sweep_on_grid(kwg_builder *b, kwg_index item);
+kwg_blocks kwg_cut_lines_for_grid(const kwg_stage *stage, const int64_t count[3], int64_t items);
+void kwg_size_blocks_of_lines(const kwg_unit *unit, const kwg_tree *leaf, const int64_t count[3],
+                              int64_t items, int64_t size[3]);
+
 /* The work-items that share a batch on a CPU; and those in a work-group of a leaf on a GPU. */
 int64_t kwg_batch_items(const kwg_unit *unit, const kwg_tree *batch);
 int64_t kwg_group_items(const kwg_scheduling *plan, const kwg_tree *leaf);

@@ -183,7 +183,7 @@ static void run_rows(kwg_builder *b, range rows, range row)
 {
     const bool several = kwg_loop_rank(b->stage) > 1;
     if (several)
-        b->point[1] = kwg_for(b, "row", rows.from, rows.to, 1);
+        kwg_open_axis(b, 1, rows.from, rows.to);
     kwg_run_body(b, KWG_AT_ROW, 1, NULL);
     if (b->stage->body->even_points)
         run_colour(b, row);
@@ -245,8 +245,14 @@ void kwg_loop_over_box(kwg_builder *b)
         box[axis] = points_along(b, axis);
     kwg_if(b, BELOW(box[0].from, box[0].to));
     kwg_run_body(b, KWG_AT_START, 1, NULL);
+    if (b->stage->lead->domain.sweep[0]) {
+        kwg_sweep_along_rows(b, (kwg_index[]){box[0].from, box[1].from, box[2].from},
+                             (kwg_index[]){box[0].to, box[1].to, box[2].to});
+        kwg_nest_end(b);
+        return;
+    }
     if (rank > 2)
-        b->point[2] = kwg_for(b, "plane", box[2].from, box[2].to, 1);
+        kwg_open_axis(b, 2, box[2].from, box[2].to);
     if (b->stage->reductions)
         run_blocks(b, box);
     else

@@ -70,10 +70,10 @@ static kwg_value lower_coordinate(kwg_lowerer *l, int axis)
     in.affine.coefficient[axis] = 1;
     if (kernel->domain.kind == KWG_LISTED || kernel->domain.kind == KWG_GROUPED) {
         in.variation = KWG_VARYING;
-    } else if (axis == 0) {
+    } else if (axis == kwg_lane_axis(&kernel->domain)) {
         in.variation = KWG_LINEAR;
-        in.stride = l->alternating ? 2 : kernel->domain.step[0];
-    } else {
+        in.stride = l->alternating ? 2 : kernel->domain.step[axis];
+    } else if (!kernel->domain.sweep[0]) {
         in.level = KWG_AT_ROW;
     }
     return kwg_make(l, in);
@@ -281,7 +281,7 @@ static kwg_result lower_node(kwg_lowerer *l, kwg_id id, const kwg_result *in, kw
     case KWG_SYMBOL:
         return lower_symbol(l, (int)node->bits);
     case KWG_TOTAL:
-        return kwg_lower_total(l, (int)node->bits);
+        return kwg_lower_total(l, (int)node->bits, node->type);
     case KWG_LOAD:
         return lower_load(l, id, in, reach);
     case KWG_CALL:

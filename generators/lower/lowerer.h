@@ -47,6 +47,7 @@ typedef struct kwg_frame {
 typedef struct kwg_total {
     int accumulator;
     bool has_coarse; /* the next accumulator */
+    int yield;
 } kwg_total;
 
 typedef struct kwg_lowerer {
@@ -120,7 +121,7 @@ void kwg_report(kwg_lowerer *l, kwg_value fault);
 
 /* total.c. The checks return a fault, and pass values that hold no integer total. */
 void kwg_lower_reduction(kwg_lowerer *l);
-kwg_result kwg_lower_total(kwg_lowerer *l, int reduction);
+kwg_result kwg_lower_total(kwg_lowerer *l, int reduction, kw_type type);
 kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
                                   kwg_value result); /* of a + b, or a - b */
 kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value);

@@ -111,6 +111,7 @@ static kwg_instruction plain_access(const kwg_lowerer *l, kwg_op op, const kwg_c
                               .type = (uint8_t)object_of(l, cell)->type,
                               .object = cell->object,
                               .statement = l->statement,
+                              .has_total = object_of(l, cell)->has_totals,
                               .conditional = cell->conditional};
     for (int axis = 0; axis < 4; axis++)
         access.operand[axis] = cell->index[axis].value;

@@ -41,6 +41,9 @@ void kwg_lower_reduction(kwg_lowerer *l)
         kwg_refuse_kernel(
             l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
             "a work-group kernel cannot hold a reduction; put it in a kernel of its own");
+    if (kwg_is_swept(&l->kernel->domain))
+        kwg_refuse_kernel(l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
+                          "a sweep cannot hold a reduction; put it in a kernel of its own");
     if (l->loop_depth)
         kwg_refuse_kernel(l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
                           "a reduction cannot be in a loop, since it has one result; let the loop "
@@ -49,7 +52,8 @@ void kwg_lower_reduction(kwg_lowerer *l)
     const kwg_op op = (kwg_op)l->statement->op;
     const kw_type type = node->type;
     const bool paired = op == KWG_ADD && type == KW_F32;
-    const kwg_total total = {l->body->accumulators.count, can_wrap(l, op, node)};
+    const kwg_total total = {l->body->accumulators.count, can_wrap(l, op, node),
+                             l->statement->yield};
     *KWG_PUSH(l->arena, l->totals) = total;
     *KWG_PUSH(l->arena, l->body->accumulators) =
         paired ? (kwg_accumulator){KWG_PAIR_ADD, KW_U64} : (kwg_accumulator){op, type};
@@ -101,8 +105,18 @@ static kwg_value has_wrapped(kwg_lowerer *l, kwg_accumulator exact, kwg_value to
                        kwg_make_constant(l, KW_F32, kwg_real_bits(0x1p62)));
 }
 
-kwg_result kwg_lower_total(kwg_lowerer *l, int reduction)
+kwg_result kwg_lower_total(kwg_lowerer *l, int reduction, kw_type type)
 {
+    /* Such a kernel is only analysed; others run in its place. */
+    if (l->statement->folds)
+        return (kwg_result){kwg_make(l, (kwg_instruction){.op = KWG_TOTAL,
+                                                          .type = (uint8_t)type,
+                                                          .bits = (uint64_t)reduction}),
+                            0};
+    if (l->totals.at[reduction].yield)
+        kwg_refuse_kernel(l->arena->escape, KW_ERROR_EXPRESSION, l->kernel, l->statement,
+                          "argmax, argmin and cumsum stand only in an assignment to arrays or "
+                          "scalars, as in {x, y} = argmax(u)");
     if (l->job->phase == KWG_POINTS)
         return (kwg_result){KWG_AFTER_POINTS, 0};
     const kwg_total total = l->totals.at[reduction];

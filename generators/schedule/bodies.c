@@ -31,13 +31,14 @@ static void lower_stage(kwg_scheduling *plan, kwg_stage *stage, bool *in_registe
     const kwg_domain *domain = &stage->lead->domain;
     const bool in_rows = plan->unit->target->schedule == KWG_CHUNKS && domain->kind <= KWG_SHAPED;
     stage->body = kwg_lower(
-        scratch, &(kwg_lowering){.unit = plan->unit,
-                                 .phase = stage->phase,
-                                 .kernels = stage->kernels.at,
-                                 .kernel_count = stage->kernels.count,
-                                 .in_registers = stage->phase == KWG_POINTS ? in_registers : NULL,
-                                 .faults = &faults,
-                                 .may_alternate = in_rows && domain->step[0] == 1});
+        scratch,
+        &(kwg_lowering){.unit = plan->unit,
+                        .phase = stage->phase,
+                        .kernels = stage->kernels.at,
+                        .kernel_count = stage->kernels.count,
+                        .in_registers = stage->phase == KWG_POINTS ? in_registers : NULL,
+                        .faults = &faults,
+                        .may_alternate = in_rows && domain->step[0] == 1 && !kwg_is_swept(domain)});
     if (plan->unit->target->schedule == KWG_CHUNKS && stage->forced_lanes <= 1 &&
         kwg_walks_apart(plan->unit, stage->body))
         stage->body = kwg_speculate(stage->body);

@@ -85,6 +85,10 @@ static const char *describe_leaf(const teller *t, const kwg_tree *leaf)
     kwg_print(&out, "%s%s over %s %spoints, width %d", stage->kernels.count > 1 ? "fused: " : "",
               title, kwg_describe_shape(&points).text,
               stage->lead->domain.kind == KWG_LISTED ? "listed " : "", vectors->lanes);
+    for (int axis = 0; axis < 3; axis++)
+        if (stage->lead->domain.sweep[axis])
+            kwg_print(&out, ", swept %s %c", stage->lead->domain.sweep[axis] > 0 ? "up" : "down",
+                      "ijk"[axis]);
     kwg_print(&out, "%s%s%s", vectors->streaming ? ", streaming stores" : "",
               vectors->prefetch ? ", prefetched" : "",
               vectors->located ? ", each in the tile that has its cells" : "");

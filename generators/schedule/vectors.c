@@ -113,7 +113,9 @@ static int choose_lanes(const kwg_unit *unit, const kwg_stage *stage, const surv
     const int64_t bytes = kwg_private_bytes(unit, stage->body);
     const int64_t room = unit->target->stack_bytes ? unit->target->stack_bytes / 2 : INT64_MAX;
     int64_t wanted = grid ? grid_lanes(unit->tuning, found) : cpu_lanes(unit, stage, found);
-    if (stage->forced_lanes)
+    if (kwg_is_swept(&lead->domain) && (grid || kwg_lane_axis(&lead->domain) >= lead->rank))
+        wanted = 1;
+    else if (stage->forced_lanes)
         wanted = stage->forced_lanes;
     else if (grouped || !lead->rank)
         wanted = 1;
@@ -285,7 +287,7 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     kwg_vectors *vectors = &leaf->vectors;
     const bool listed = stage->lead->domain.kind > KWG_SHAPED;
     vectors->reuses_planes = reuses_planes(stage->body, scratch);
-    if (vectors->lanes == 1 || stage->body->even_points)
+    if (vectors->lanes == 1 || stage->body->even_points || stage->lead->domain.sweep[0])
         return;
     if (where.from_memory && unit->target->clang && !listed && stage->lead->box.step[0] == 1) {
         if (!stage->reductions && !where.read_soon)
@@ -316,7 +318,7 @@ static void choose_for_leaf(const kwg_unit *unit, kwg_tree *leaf, setting where,
         return;
     }
     if (found.reuses_rows && found.contiguous <= unit->tuning->grid_streams && lead->rank > 1 &&
-        lead->domain.kind <= KWG_SHAPED)
+        lead->domain.kind <= KWG_SHAPED && !kwg_is_swept(&lead->domain))
         vectors->rows = unit->tuning->grid_rows;
     /* A reduction's accumulators fix where its vectors start: at the first point. */
     vectors->aligned = lead->domain.kind <= KWG_SHAPED && lead->box.step[0] == 1 &&

@@ -199,6 +199,8 @@ static bool fits_its_tiles(const verifier *v, const path *p)
     if (!tile)
         return true;
     const kwg_stage *stage = leaf->stage;
+    if (kwg_is_swept(&stage->lead->domain))
+        return false;
     if (stage->produces ? !is_repeatable(v->plan, stage) : stage->ahead != 0)
         return false;
     for (int index = 0; index < tile->tiles->rank; index++) {

@@ -25,6 +25,10 @@ KW_API kw_status kw_kernel_range(kw_kernel *kernel, int axis, int64_t begin, int
 /* Takes every `step`-th point of an axis, from its first. */
 KW_API kw_status kw_kernel_stride(kw_kernel *kernel, int axis, int64_t step);
 
+/* Runs an axis in order, up for 1 and down for -1, so that a point sees new values behind it and
+ * old ones ahead; 0 undoes that. Of several swept axes, i is the innermost. */
+KW_API kw_status kw_kernel_sweep(kw_kernel *kernel, int axis, int direction);
+
 /* An immutable set of `count` points, each given as one coordinate per axis of `shape`. Points
  * outside the shape and its halo, and duplicates, are refused. NULL on failure. */
 KW_API kw_index_list *kw_index_list_new(kw_context *context, kw_shape shape, const int64_t *points,

@@ -53,12 +53,22 @@ KW_API kw_expr kw_interpolate(kw_expr e, kw_expr position);
  * the weights of kw_interpolate. */
 KW_API kw_status kw_deposit(kw_kernel *kernel, kw_expr array, kw_expr value, kw_expr position);
 
-/* Reductions over the domain, for assignment to a scalar. Sums and products are KW_F64 for floats
- * (KW_F32 on a device without doubles) and 64 bits wide for integers. */
+/* Reductions over the domain, for assignment to a scalar, or to an array whose subscripts name the
+ * axes that stay. Sums and products are KW_F64 for floats (KW_F32 on a device without doubles) and
+ * 64 bits wide for integers. A mean is always real. */
 KW_API kw_expr kw_sum(kw_expr e);
 KW_API kw_expr kw_product(kw_expr e);
 KW_API kw_expr kw_minimum(kw_expr e);
 KW_API kw_expr kw_maximum(kw_expr e);
+KW_API kw_expr kw_mean(kw_expr e);
+
+/* Where an extreme is: a KW_I64 coordinate for each axis of `e`. Of equals it is the first in
+ * memory order, and NaN beats every number. Without points, each coordinate is -1. */
+KW_API kw_expr kw_argmax(kw_expr e);
+KW_API kw_expr kw_argmin(kw_expr e);
+
+/* The sum of `e` along an axis, up to and including the point, for assignment to an array. */
+KW_API kw_expr kw_cumsum(kw_expr e, int axis);
 
 /* Makes the function `name`, which `source` defines in OpenCL C, callable from builders and
  * formulas. It takes `count` scalar parameters, at most 16, and its result must depend on them

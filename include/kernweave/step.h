@@ -24,7 +24,7 @@ KW_API kw_status kw_sequence_bind(kw_sequence *sequence, const char *name, kw_ex
 KW_API kw_status kw_evaluate(kw_context *context, const char *text);
 
 /* target = value. `like` may be NULL; otherwise it is a kernel without statements, whose domain,
- * ranges, strides and options the statement takes. */
+ * ranges, strides, sweeps and options the statement takes. */
 KW_API kw_status kw_sequence_assign(kw_sequence *sequence, kw_expr target, kw_expr value,
                                     kw_kernel *like);
 

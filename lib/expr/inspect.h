@@ -40,6 +40,7 @@ kw_expr kwi_apply(const kwg_operator *op, const kw_expr *operands);
 /* kw_sum and its like, by the kwg_op that combines. `context` may be NULL; it lets a literal's
  * reduction be used like any other. */
 kw_expr kwi_reduce(kw_context *context, int op, kw_expr e);
+kw_expr kwi_cumsum(kw_context *context, kw_expr e, int axis);
 
 /* The shape of a private array, local array or table; false for any other expression. */
 bool kwi_local_shape(kw_expr e, kw_shape *shape, bool *shared_by_group);

@@ -54,6 +54,12 @@ static kw_expr call_derivative(const call *c)
                          optional_argument(c, 3, "the accuracy", 2));
 }
 
+static kw_expr call_cumsum(const call *c)
+{
+    return kwi_cumsum(c->parser->context, c->arguments.at[0],
+                      whole_argument(c, 1, "the axis, 0 for i to 2 for k,"));
+}
+
 static kw_expr call_laplacian(const call *c)
 {
     return kw_laplacian(c->arguments.at[0], optional_argument(c, 1, "the accuracy", 2));
@@ -136,6 +142,10 @@ static const builtin builtins[] = {
     {"product", .combines = KWG_MUL, .count = 1},
     {"minimum", .combines = KWG_MIN, .count = 1},
     {"maximum", .combines = KWG_MAX, .count = 1},
+    {"mean", .unary = kw_mean},
+    {"argmax", .unary = kw_argmax},
+    {"argmin", .unary = kw_argmin},
+    {"cumsum", .special = call_cumsum, .count = 2},
     {"fabs", .unary = c_fabs},
     {"labs", .unary = kw_abs},
     {"llabs", .unary = kw_abs},
@@ -264,6 +274,8 @@ static const char *hint_for_pair(kwi_token name)
     static const char *const hints[][2] = {
         {"maximum", "; for the larger of two values write max(a, b)"},
         {"minimum", "; for the smaller of two values write min(a, b)"},
+        {"sum", "; the target names the axes that stay, as in m[j] = sum(u)"},
+        {"mean", "; the target names the axes that stay, as in m[j] = mean(u)"},
         {"sign", "; for a with the sign of b write copysign(a, b)"},
         {"atan", "; write atan2(y, x)"},
         {"log", "; for another base write log(x)/log(base)"}};

@@ -17,6 +17,7 @@ typedef struct kwi_ranges {
         const char *at; /* likewise */
         bool bounded;
         int64_t begin, end, step;
+        int direction;
     } axis[3];
 } kwi_ranges;
 

@@ -30,7 +30,12 @@ static int64_t parse_constant(kwi_parser *p)
     return value;
 }
 
-/* i = 1 to 62 by 2; or without `by`, without `to` for one point, or `i by 2` alone. */
+static bool at_direction(const kwi_parser *p)
+{
+    return kwi_token_is(p->token, "up") || kwi_token_is(p->token, "down");
+}
+
+/* i = 1 to 62 by 2 up. Each of the three parts may be left out, and `to` for one point. */
 static void parse_range(kwi_parser *p, kwi_ranges *ranges)
 {
     const char *at = p->token.start;
@@ -39,7 +44,7 @@ static void parse_range(kwi_parser *p, kwi_ranges *ranges)
         kwi_reject_token(p, "i, j or k, as in over (i = 1 to 62)");
     if (ranges->axis[axis].at)
         KWI_REJECT(p, at, "%s has a range already", axes[axis]);
-    const bool bounded = !kwi_token_is(p->token, "by");
+    const bool bounded = !kwi_token_is(p->token, "by") && !at_direction(p);
     int64_t first = 0, last = 0;
     if (bounded) {
         kwi_expect(p, "=");
@@ -52,13 +57,16 @@ static void parse_range(kwi_parser *p, kwi_ranges *ranges)
     }
     if (last < first - 1)
         KWI_REJECT_AS(p, KW_ERROR_ARGUMENT, at,
-                      "the range from %" PRId64 " to %" PRId64 " ends before it begins", first,
-                      last);
+                      "the range from %" PRId64 " to %" PRId64
+                      " ends before it begins; to run it backwards, write %s = %" PRId64
+                      " to %" PRId64 " down",
+                      first, last, axes[axis], last, first);
     ranges->axis[axis].at = at;
     ranges->axis[axis].bounded = bounded;
     ranges->axis[axis].begin = first;
     ranges->axis[axis].end = last + 1;
     ranges->axis[axis].step = kwi_take_if(p, "by") ? parse_constant(p) : 1;
+    ranges->axis[axis].direction = kwi_take_if(p, "up") ? 1 : kwi_take_if(p, "down") ? -1 : 0;
 }
 
 kwi_ranges kwi_parse_ranges(kwi_parser *p)
@@ -85,6 +93,8 @@ void kwi_apply_ranges(kwi_parser *p, const kwi_ranges *ranges)
                 kw_kernel_range(p->kernel, axis, ranges->axis[axis].begin, ranges->axis[axis].end));
         if (at)
             kwi_added(p, at, kw_kernel_stride(p->kernel, axis, ranges->axis[axis].step));
+        if (at)
+            kwi_added(p, at, kw_kernel_sweep(p->kernel, axis, ranges->axis[axis].direction));
     }
 }
 

@@ -552,6 +552,10 @@ public :: kw_sum
 public :: kw_product
 public :: kw_minimum
 public :: kw_maximum
+public :: kw_mean
+public :: kw_argmax
+public :: kw_argmin
+public :: kw_cumsum
 interface
     function in_c_of_array(array) bind(c, name="kw_of_array")
         import
@@ -671,6 +675,27 @@ interface
         import
         type(in_c_expr), value :: e
         type(in_c_expr) :: in_c_maximum
+    end function
+    function in_c_mean(e) bind(c, name="kw_mean")
+        import
+        type(in_c_expr), value :: e
+        type(in_c_expr) :: in_c_mean
+    end function
+    function in_c_argmax(e) bind(c, name="kw_argmax")
+        import
+        type(in_c_expr), value :: e
+        type(in_c_expr) :: in_c_argmax
+    end function
+    function in_c_argmin(e) bind(c, name="kw_argmin")
+        import
+        type(in_c_expr), value :: e
+        type(in_c_expr) :: in_c_argmin
+    end function
+    function in_c_cumsum(e, axis) bind(c, name="kw_cumsum")
+        import
+        type(in_c_expr), value :: e
+        integer(c_int), value :: axis
+        type(in_c_expr) :: in_c_cumsum
     end function
 end interface
 
@@ -799,6 +824,7 @@ public :: kw_kernel_stride
 interface kw_kernel_stride
     module procedure kw_kernel_stride, kw_kernel_stride_int64_t_as_int
 end interface
+public :: kw_kernel_sweep
 public :: kw_index_list_free
 public :: kw_kernel_index_list
 interface
@@ -822,6 +848,13 @@ interface
         integer(c_int), value :: axis
         integer(c_int64_t), value :: step
         integer(c_int) :: in_c_kernel_stride
+    end function
+    function in_c_kernel_sweep(kernel, axis, direction) bind(c, name="kw_kernel_sweep")
+        import
+        type(c_ptr), value :: kernel
+        integer(c_int), value :: axis
+        integer(c_int), value :: direction
+        integer(c_int) :: in_c_kernel_sweep
     end function
     function in_c_index_list_new(context, shape, points, count) bind(c, name="kw_index_list_new")
         import

@@ -547,6 +547,31 @@ function kw_maximum(e) result(made)
     made%value = in_c_maximum(operand(e))
 end function
 
+function kw_mean(e) result(made)
+    class(*), intent(in) :: e
+    type(kw_expr) :: made
+    made%value = in_c_mean(operand(e))
+end function
+
+function kw_argmax(e) result(made)
+    class(*), intent(in) :: e
+    type(kw_expr) :: made
+    made%value = in_c_argmax(operand(e))
+end function
+
+function kw_argmin(e) result(made)
+    class(*), intent(in) :: e
+    type(kw_expr) :: made
+    made%value = in_c_argmin(operand(e))
+end function
+
+function kw_cumsum(e, axis) result(made)
+    class(*), intent(in) :: e
+    integer(c_int), intent(in) :: axis
+    type(kw_expr) :: made
+    made%value = in_c_cumsum(operand(e), axis)
+end function
+
 
 ! kernel.h
 function kw_kernel_new(context, name) result(made)
@@ -701,6 +726,14 @@ function kw_kernel_stride_int64_t_as_int(kernel, axis, step) result(made)
     integer(c_int), intent(in) :: step
     integer(c_int) :: made
     made = in_c_kernel_stride(kernel%address, axis, int(step, c_int64_t))
+end function
+
+function kw_kernel_sweep(kernel, axis, direction) result(made)
+    type(kw_kernel), intent(in) :: kernel
+    integer(c_int), intent(in) :: axis
+    integer(c_int), intent(in) :: direction
+    integer(c_int) :: made
+    made = in_c_kernel_sweep(kernel%address, axis, direction)
 end function
 
 subroutine kw_index_list_free(list)

@@ -105,8 +105,8 @@ static int64_t copy_node(kwg_walk *walk, kwg_id id)
     if (kwi_names_symbol(&node))
         node.bits = (uint64_t)kwi_kernel_index(kernel, kwi_kernel_symbol(kernel, &node));
     if (node.op == KWG_REDUCTION) {
-        push_statement(kernel,
-                       (kwg_statement){KWG_DO_REDUCE, .value = node.operand[0], .op = node.aux});
+        push_statement(kernel, (kwg_statement){KWG_DO_REDUCE, .value = node.operand[0],
+                                               .op = node.aux, .yield = (int)node.bits});
         node = (kwg_node){
             .op = KWG_TOTAL, .type = node.type, .bits = (uint64_t)kernel->draft.reductions++};
     }
@@ -121,14 +121,37 @@ typedef struct appending {
     kwg_statement statement; /* over the context's nodes */
 } appending;
 
+/* Whether the first target is an array with subscripts. A bare one does not say which axes stay. */
+static bool assigns_cells(const kw_kernel *kernel, const kwg_statement *statement)
+{
+    const kwg_node *nodes = kernel->graph.nodes.at;
+    const kwg_node *target = &nodes[nodes[statement->target].operand[0]];
+    if (target->op != KWG_LOAD || kernel->symbols.at[target->bits]->kind != KWG_ARRAY)
+        return false;
+    const kwg_node *index = &nodes[target->operand[0]];
+    return index->op != KWG_COORDINATE || index->bits != KWG_IMPLIED;
+}
+
+/* `first` is the first statement that its reductions have become. */
+static void note_folds(const kw_kernel *kernel, kwg_statement *statement, int first)
+{
+    if (statement->verb != KWG_DO_ASSIGN || first == kernel->ir.statement_count)
+        return;
+    for (int n = first; n < kernel->ir.statement_count; n++)
+        statement->yield = (int)kwg_max(statement->yield, kernel->ir.statements[n].yield);
+    statement->folds = statement->yield || assigns_cells(kernel, statement);
+}
+
 static void copy_statement(void *data)
 {
     appending *job = data;
     kw_kernel *kernel = job->kernel;
     kwg_statement *statement = &job->statement;
+    const int first = kernel->ir.statement_count;
     statement->value =
         kwi_kernel_walk(kernel, &kwi_kernel_pool(kernel)->graph, statement->value, copy_node);
     statement->target = (kwg_id)kwg_walk_from(&kernel->draft.walk, statement->target);
+    note_folds(kernel, statement, first);
     push_statement(kernel, *statement);
 }
 

@@ -85,6 +85,20 @@ kw_status kw_kernel_stride(kw_kernel *kernel, int axis, int64_t step)
     return KW_OK;
 }
 
+kw_status kw_kernel_sweep(kw_kernel *kernel, int axis, int direction)
+{
+    const kw_status status = enter_axis(kernel, axis);
+    if (status)
+        return status;
+    if (direction < -1 || direction > 1)
+        return KWI_MISTAKE(kernel, KW_ERROR_ARGUMENT,
+                           "a sweep's direction is 1 for up, -1 for down or 0 for none, not %d",
+                           direction);
+    kernel->revision += kernel->ir.domain.sweep[axis] != direction;
+    kernel->ir.domain.sweep[axis] = (int8_t)direction;
+    return KW_OK;
+}
+
 /* Each list takes the place of the one before, so a kernel that gets many stays small. */
 static kw_status keep_list(kw_kernel *kernel, kwi_symbol *list)
 {

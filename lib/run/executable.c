@@ -75,7 +75,7 @@ static bool is_laid_out_as_planned(const kwi_compiled *compiled, const kw_array 
 static standing standing_of_symbols(const kwi_compiled *compiled)
 {
     standing found = HOLDS;
-    for (int n = 0; n < compiled->symbols.count; n++) {
+    for (int n = 0; n < compiled->symbols.count && compiled->symbols.at[n]; n++) {
         const kwi_symbol *symbol = compiled->symbols.at[n];
         if (symbol->kind == KWG_SCALAR && ((const kw_scalar *)symbol)->changed > compiled->epoch)
             return OUTDATED;

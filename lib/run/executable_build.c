@@ -34,6 +34,11 @@ void kwi_link_plan(kwi_compiled *compiled)
         for (int n = 0; n < commands->count; n++)
             runners[index].launchers[n] = new_launcher(arena, &commands->at[n]);
     }
+    /* The compiler's own temporaries have no array. */
+    while (compiled->memories.count < compiled->unit.memories.count)
+        *KWG_PUSH(arena, compiled->memories) = (kwi_memory){0};
+    while (compiled->symbols.count < compiled->unit.objects.count)
+        *KWG_PUSH(arena, compiled->symbols) = NULL;
     for (int n = 0; n < compiled->memories.count; n++)
         compiled->memories.at[n].written = plan->scheduling.graph.storages[n].changes;
     compiled->programs = KWG_NEW(arena, cl_program, plan->functions.count + 1);

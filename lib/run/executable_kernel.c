@@ -66,6 +66,11 @@ cl_kernel kw_kernel_cl(kw_kernel *kernel)
     if (kw_kernel_setup(kernel) || kwi_context_check_real(kernel->context, "hand out kernels"))
         return NULL;
     kwi_compiled *compiled = kernel->executable->current;
+    if (compiled->unit.kernels.count > 1) {
+        kwi_fail(KW_ERROR_STATE, "%s reduces along axes, which takes several OpenCL kernels",
+                 kwg_describe_name(kernel->ir.name, "kernel").text);
+        return NULL;
+    }
     for (int n = 0; n < compiled->plan.commands->count; n++) {
         kwi_launcher *launcher = &compiled->runners->launchers[n];
         if (!launcher->kernel)

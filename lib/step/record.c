@@ -179,7 +179,9 @@ static bool reduces_into_cells(kw_expr target, kw_expr value)
 static kw_status add_assignment(kw_sequence *sequence, kw_kernel *kernel, kw_expr assignment)
 {
     const kw_status status = kw_kernel_add(kernel, assignment);
-    return status ? status : record(sequence, (kwi_statement){KWI_ASSIGNMENT, .kernel = kernel});
+    /* A sweep is meant to see what it has written. */
+    const kwi_statement_kind kind = kwg_is_swept(&kernel->ir.domain) ? KWI_BLOCK : KWI_ASSIGNMENT;
+    return status ? status : record(sequence, (kwi_statement){kind, .kernel = kernel});
 }
 
 /* Says more than kw_assign can of a name that is bound to hidden objects. */

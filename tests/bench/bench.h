@@ -79,7 +79,8 @@ typedef struct special_case {
     void (*measure)(const char *name);
 } special_case;
 
-extern const special_case merging_cases[], startup_cases[], scale_cases[], cold_cases[];
+extern const special_case merging_cases[], startup_cases[], scale_cases[], cold_cases[],
+    axis_cases[];
 
 KW_END
 

@@ -69,7 +69,7 @@ static void gather_entries(void)
     const problem *const families[] = {stream_problems, stencil_problems, compute_problems};
     const special_case *const specials[] = {sparse_cases, multigrid_cases, particle_cases,
                                             cold_cases,   merging_cases,   startup_cases,
-                                            scale_cases};
+                                            scale_cases,  axis_cases};
     for (size_t n = 0; n < COUNT(families); n++)
         add_problems(families[n]);
     for (size_t n = 0; n < COUNT(specials); n++)
