@@ -28,7 +28,7 @@ all: $(LIBRARY) $(BUILD)/libkernweave.so
 
 include lib/rules.mk lib/package/rules.mk tests/rules.mk
 -include tests/reference/rules.mk tests/accuracy/rules.mk tests/bench/rules.mk
--include lib/mpi/rules.mk lib/io/rules.mk lib/fortran/rules.mk examples/rules.mk
+-include lib/mpi/rules.mk lib/io/rules.mk lib/fortran/rules.mk examples/rules.mk docs/rules.mk
 include tests/checks.mk
 
 demo:

@@ -1,7 +1,7 @@
-/* kernweave: element formulas become vectorised OpenCL kernels.
+/* kernweave: formulas on arrays become vectorised OpenCL kernels.
  *
- * The headers below are the reference manual, a topic each. kernweave/opencl.h,
- * kernweave/io.h and kernweave/mpi.h are included separately, by the programs that need them. */
+ * The headers below are the reference, one topic each. Programs that need kernweave/opencl.h, io.h,
+ * mpi.h or mpi_io.h include those separately. */
 #ifndef KERNWEAVE_H
 #define KERNWEAVE_H
 

@@ -114,7 +114,7 @@ START_TEST(objects_are_listed_and_found)
     ck_assert(kw_context_arrays(ctx, NULL, 1) == -1 && kw_context_scalars(NULL, NULL, 0) == -1);
 
     ck_assert(kw_array_find(ctx, "odd") == odd && kw_scalar_find(ctx, "t") == t);
-    ck_assert(!strcmp(kw_scalar_name(t), "t") && !*kw_array_name(inner) && !*kw_scalar_name(NULL));
+    ck_assert(!strcmp(kw_scalar_name(t), "t") && !*kw_array_name(inner) && !kw_scalar_name(NULL));
     ck_assert(!kw_array_find(ctx, NULL) && !kw_array_find(ctx, "gone") && !kw_array_find(ctx, "t"));
     ASSERT_ERROR_HAS("no array is called 't'");
     ck_assert(kw_array_is_temporary(kw_array_temporary(ctx, "t", KW_F32, kw_1d(1))));

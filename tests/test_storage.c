@@ -322,7 +322,7 @@ START_TEST(results_on_the_device_survive_many_new_scalars)
     ASSERT_OK(kw_scalar_constant(first, true));
     ASSERT_VALUE(first, -12);
     ASSERT_VALUE(last, -11.5);
-    ck_assert(kw_scalar_type(first) == KW_I16 && kw_scalar_type(NULL) == KW_F32);
+    ck_assert(kw_scalar_type(first) == KW_I16 && kw_scalar_type(NULL) == KW_NO_TYPE);
 }
 END_TEST
 

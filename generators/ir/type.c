@@ -36,6 +36,8 @@ kw_type kwg_value_type(kw_type cell)
 
 const char *kwg_type_fault(kw_type type)
 {
+    if (type == KW_NO_TYPE)
+        return "is KW_NO_TYPE, the type of a NULL array or scalar";
     return type == KW_F16 ? "is KW_F16, a kw_type for arrays only; use KW_F32" : "is not a kw_type";
 }
 

@@ -25,7 +25,8 @@ KW_API kw_expr kw_component(kw_expr e, kw_expr index);
 typedef kw_expr kw_term(int counter, void *data);
 KW_API kw_expr kw_tabulate(kw_context *context, int first, int last, kw_term *term, void *data);
 
-/* The entries of `a` and then of `b`; and `count` entries from `first` on. Of matrices, rows. */
+/* kw_join gives the entries of `a` and then those of `b`. kw_slice_entries gives `count` entries
+ * from `first` on. For matrices, both work on whole rows. */
 KW_API kw_expr kw_join(kw_context *context, kw_expr a, kw_expr b);
 KW_API kw_expr kw_slice_entries(kw_expr x, int first, int count);
 

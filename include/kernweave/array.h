@@ -24,11 +24,10 @@ KW_API kw_array *kw_array_wrap(kw_context *context, const char *name, kw_type ty
 KW_API kw_array *kw_array_wrap_strided(kw_context *context, const char *name, kw_type type,
                                        kw_shape shape, void *first_member, size_t stride);
 
-/* An array that only carries values between the members of one merger, or within one replay of a
- * sequence, where it ends at a host step (a call, read, write, hand-written kernel, or swap of
- * arrays that are laid out differently). It gets
- * memory only if it must. Cells that no earlier member wrote read as zero; reading it when none
- * wrote at all is an error. The host cannot read, write, view or swap it. */
+/* An array that only carries values between the kernels of one merger, or within one replay of a
+ * sequence, host steps included. It gets memory only if it must. Cells that no earlier kernel wrote
+ * read as zero, but it is an error to read a temporary that none wrote at all. The host cannot
+ * read, write, view or swap it. */
 KW_API kw_array *kw_array_temporary(kw_context *context, const char *name, kw_type type,
                                     kw_shape shape);
 
@@ -42,21 +41,23 @@ KW_API kw_array *kw_array_view(kw_array *parent, const char *name, kw_shape shap
 KW_API kw_array *kw_array_component(kw_array *parent, const char *name, int component);
 
 /* Gives up the handle and the name. Kernels and views that use the storage keep it alive. If swaps
- * have left another array in a wrap's memory, that array moves to memory of its own, and its map
- * ends. So free a wrap before its memory. */
+ * have left another array in a wrap's memory, that array is copied to memory of its own, and is
+ * unmapped. So free a wrap before you free its memory. */
 KW_API void kw_array_free(kw_array *array);
 
-/* For NULL: a shape of rank 0, KW_F32, and NULL. */
+/* For NULL these give a shape of rank 0, KW_NO_TYPE and NULL. A constructor that is given those
+ * fails with the reason why the array could not be made. */
 KW_API kw_shape kw_array_shape(const kw_array *array);
 KW_API kw_type kw_array_type(const kw_array *array);
 KW_API kw_context *kw_array_context(const kw_array *array);
 
-/* Copy the interior; `bytes` must be its exact size. Both wait. `host` may overlap the array. */
+/* These copy the interior from or to `host`, and wait. `bytes` must be its exact size. `host` may
+ * overlap the array. */
 KW_API kw_status kw_array_write(kw_array *array, const void *host, size_t bytes);
 KW_API kw_status kw_array_read(kw_array *array, void *host, size_t bytes);
 
-/* The same for the cells from `begin` up to `end` (an entry per axis), which may be halo cells,
- * with all of their components. */
+/* The same for a box of cells, with all of their components. `begin` and `end` have an entry per
+ * axis. The box includes `begin` but not `end`, and may reach into the halo. */
 KW_API kw_status kw_array_write_box(kw_array *array, const int64_t *begin, const int64_t *end,
                                     const void *host, size_t bytes);
 KW_API kw_status kw_array_read_box(kw_array *array, const int64_t *begin, const int64_t *end,

@@ -1,11 +1,12 @@
 /* Handles, element types and errors.
  *
- * The library never prints, aborts or exits. A call that fails returns a non-zero kw_status, NULL
- * or a poison expression, and leaves a message in kw_error(). NULL and poison are accepted by
- * every later call, which fails in turn and names the first cause.
+ * The library never prints, aborts or exits. A call that fails leaves a message in kw_error(), and
+ * returns a value that no success gives: a non-zero kw_status, NULL, a poison expression, or for a
+ * number -1 (0 if every valid result is at least 1). Later calls accept NULL and poison. They fail
+ * in turn, and name the first cause.
  *
- * Every object belongs to a context. Its _free function accepts NULL and may be called in any
- * order; kw_close frees what is left. Names are copied, and may be NULL. */
+ * Every object belongs to a context. Its _free function accepts NULL, and objects may be freed in
+ * any order; kw_close frees what is left. Names are copied, and may be NULL. */
 #ifndef KERNWEAVE_BASE_H
 #define KERNWEAVE_BASE_H
 
@@ -63,7 +64,8 @@ typedef enum kw_type {
     KW_U64 = 7,
     KW_F32 = 8,
     KW_F64 = 9,
-    KW_F16 = 10 /* for arrays only: read as KW_F32, and rounded to nearest even when stored */
+    KW_F16 = 10,     /* for arrays only: read as KW_F32, and rounded to nearest even when stored */
+    KW_NO_TYPE = 255 /* the type of a NULL array or scalar, which no call takes */
 } kw_type;
 
 typedef enum kw_status {

@@ -25,11 +25,11 @@ KW_API kw_status kw_target_set(kw_context *context, kw_property property, int64_
  * is stopped first. */
 KW_API void kw_close(kw_context *context);
 
-/* Waits for all work, and reports an access out of bounds that a kernel made since the last wait.
- */
+/* Waits for all work. Returns the error of a kernel or started run that failed since the last wait,
+ * such as an access out of bounds. */
 KW_API kw_status kw_finish(kw_context *context);
 
-/* The device's name, owned by the context, and its properties (-1 on failure). */
+/* The device's name, which the context owns, and one of its properties. NULL and -1 on failure. */
 KW_API const char *kw_context_name(kw_context *context);
 KW_API int64_t kw_context_property(kw_context *context, kw_property property);
 

@@ -1,12 +1,13 @@
-/* The points at which a kernel runs.
+/* The points at which a kernel runs, which are its domain.
  *
- * By default they are the interior of the arrays that it assigns at the point or a shift of it or,
- * failing those, of the arrays of the highest rank that it reads there. Failing those too, or if
- * they do not fit, a coordinate runs over the axis of the target that it subscripts: u[-1,j] =
- * u[0,j] runs over j alone. A kernel with no coordinate runs once.
+ * The first of these rules that applies gives the default. A kernel that assigns arrays at the
+ * point, or at a shift of it, runs over their interior. One that only reads arrays there runs over
+ * the interior of those with the most axes, if its other accesses fit. Otherwise each coordinate
+ * runs over the axis of the target that it subscripts, so u[-1,j] = u[0,j] runs over j alone. A
+ * kernel with no coordinate runs once.
  *
- * An array that is named only bare must have the rank and extents of such a domain. A coordinate
- * that the domain lacks is refused. */
+ * An array that is named only without subscripts must have the rank and extents of the default
+ * domain. A coordinate that the domain lacks is refused. */
 #ifndef KERNWEAVE_DOMAIN_H
 #define KERNWEAVE_DOMAIN_H
 
@@ -18,8 +19,9 @@ KW_BEGIN
 /* Runs over the extents of `shape` instead. It replaces an index list or work-groups. */
 KW_API kw_status kw_kernel_domain(kw_kernel *kernel, kw_shape shape);
 
-/* Overrides one axis with the points from `begin` up to `end`, which may enter the halo. A new
- * range needs no rebuild. */
+/* Sets the points along one axis, from `begin` up to but not including `end`. They may enter the
+ * halo. A new range makes the kernel plan again. It needs a new build only if the plan changes, as
+ * it may when the data no longer fits the cache. */
 KW_API kw_status kw_kernel_range(kw_kernel *kernel, int axis, int64_t begin, int64_t end);
 
 /* Takes every `step`-th point of an axis, from its first. */

@@ -14,7 +14,8 @@ KW_BEGIN
 KW_API kw_expr kw_of_array(kw_array *array);
 KW_API kw_expr kw_of_scalar(kw_scalar *scalar);
 
-/* Literals, which take the type that they meet. kw_convert gives one a type of its own. */
+/* Literals without a type, which take that of what they are combined with. kw_convert gives one a
+ * type of its own. */
 KW_API kw_expr kw_int(int64_t value);
 KW_API kw_expr kw_uint(uint64_t value);
 KW_API kw_expr kw_real(double value);
@@ -28,7 +29,8 @@ KW_API kw_status kw_expr_status(kw_expr e);
 /* The point's i, j or k, a KW_I64. */
 KW_API kw_expr kw_coordinate(kw_context *context, int axis);
 
-/* An array's extent along an axis, a KW_I64. Unlike a literal, it keeps sizes out of the source. */
+/* An array's extent along an axis, a KW_I64. Unlike an integer literal, it needs no new build for
+ * another size. */
 KW_API kw_expr kw_extent(kw_array *array, int axis);
 
 /* `e` at the point (i + di, j + dj, k + dk). It must not hold locals. */

@@ -1,8 +1,8 @@
 /* A kernel runs its statements in order at every point of its domain, and the points in any order.
  *
- * A mistake in any call that builds or configures a kernel sticks to it until kw_kernel_clear, so
- * it is enough to check kw_kernel_setup. What setup itself refuses, such as a hazard, is judged
- * anew each time. */
+ * The kernel keeps the first mistake made in a call that builds or configures it, and its setup and
+ * compute return that until kw_kernel_clear. So those calls need no checks of their own. What setup
+ * itself refuses, such as a hazard, is judged anew each time. */
 #ifndef KERNWEAVE_KERNEL_H
 #define KERNWEAVE_KERNEL_H
 
@@ -41,32 +41,34 @@ KW_API kw_status kw_kernel_width(kw_kernel *kernel, int lanes);
 /* Strict mode forms no fused multiply-adds, so + - * / and sqrt give C's bits. */
 KW_API kw_status kw_kernel_strict(kw_kernel *kernel, bool strict);
 
-/* Checks of subscripts, divisors and integer totals while running are on by default. Without them a
- * bad subscript corrupts memory. */
+/* A running kernel checks its subscripts, divisors and integer totals unless this turns that off. A
+ * bad subscript can then corrupt memory. */
 KW_API kw_status kw_kernel_checks(kw_kernel *kernel, bool check);
 
-/* Declares that no point touches what another writes, where setup cannot prove it: a scatter. Setup
- * still refuses a race that it can prove. */
+/* Declares that no point touches what another writes, for a case that setup cannot decide, such as
+ * a scatter through a permutation. Setup still refuses a race that it can prove. */
 KW_API kw_status kw_kernel_independent(kw_kernel *kernel, bool independent);
 
 /* Enables an OpenCL extension that a function's source needs. Doubles and atomics need no call. */
 KW_API kw_status kw_kernel_extension(kw_kernel *kernel, const char *extension);
 
-/* Checks the kernel, generates its source, builds it and sets its arguments. */
+/* Checks the kernel, generates its source and builds it. A compute does this if it must. */
 KW_API kw_status kw_kernel_setup(kw_kernel *kernel);
 
 /* Runs the kernel, after a setup if it needs one. It may return before the device is done, unless
  * the kernel touches wrapped memory. */
 KW_API kw_status kw_kernel_compute(kw_kernel *kernel);
 
-/* The generated OpenCL C, valid until the kernel is next changed or set up. It needs no build.
- * NULL on failure. */
+/* Launches in one compute, or -1 on failure. */
+KW_API int kw_kernel_launches(kw_kernel *kernel);
+
+/* The generated OpenCL C, the plan in words for people to read, and the plan for Graphviz. They
+ * need no build, and are valid until the kernel is next changed or set up. NULL on failure. */
 KW_API const char *kw_kernel_source(kw_kernel *kernel);
-
-/* The plan in words, valid as long as the source. NULL on failure. */
 KW_API const char *kw_kernel_explain(kw_kernel *kernel);
+KW_API const char *kw_kernel_graphviz(kw_kernel *kernel);
 
-/* The width that the source uses, or 0 on failure. */
+/* The lanes in the source's vectors, or 0 on failure. */
 KW_API int kw_kernel_lanes(kw_kernel *kernel);
 
 /* A number, from 1, that no other kernel of the context has had. 0 for NULL. */

@@ -1,10 +1,11 @@
 /* A merger runs a list of kernels in few launches, with the result of running them in order.
  *
- * It fuses members of one domain whose dependences are point to point, and batches independent
- * members of any domains. Editing a member makes it plan again.
+ * Kernels with one domain that depend on each other only at equal points are fused into one loop.
+ * Independent kernels share a launch, whatever their domains. Editing a kernel makes the merger
+ * plan again.
  *
- * A member that is refused is the merger's mistake: every later call returns it, until
- * kw_merger_clear. So it is enough to check kw_merger_setup. */
+ * If a kernel is refused, every later call on the merger returns that error, until kw_merger_clear.
+ * So it is enough to check the setup or compute, and not each kw_merger_add. */
 #ifndef KERNWEAVE_MERGER_H
 #define KERNWEAVE_MERGER_H
 
@@ -18,17 +19,18 @@ KW_API kw_merger *kw_merger_new(kw_context *context, const char *name);
 /* Gives up the handle. Mergers and sequences that hold the merger keep it. */
 KW_API void kw_merger_free(kw_merger *merger);
 
-/* Append a member, and keep it. One that has a mistake, or is of another context, is refused. */
+/* These append a kernel or another merger, and keep it. One that has a mistake, or belongs to
+ * another context, is refused. */
 KW_API kw_status kw_merger_add(kw_merger *merger, kw_kernel *kernel);
 KW_API kw_status kw_merger_add_merger(kw_merger *merger, kw_merger *inner);
 
-/* No launch holds members from both sides of a split. */
+/* Kernels that are added after a split never share a launch with those before it. */
 KW_API kw_status kw_merger_split(kw_merger *merger);
 
-/* Forgets the members and the mistake. */
+/* Forgets the kernels and the mistake. */
 KW_API kw_status kw_merger_clear(kw_merger *merger);
 
-/* Whether `kernel`, if added, would share a loop with an earlier member. */
+/* Whether `kernel`, if added, would share a loop with an earlier kernel. */
 KW_API kw_status kw_merger_would_fuse(kw_merger *merger, kw_kernel *kernel, bool *fuses);
 
 /* As for a kernel. An empty merger does nothing. */
@@ -38,8 +40,9 @@ KW_API kw_status kw_merger_compute(kw_merger *merger);
 /* Launches in one compute, or -1 on failure. */
 KW_API int kw_merger_launches(kw_merger *merger);
 
-/* The OpenCL C, the plan in words, and the plan for Graphviz. They need no build, and are valid
- * until the merger or a member is next changed or set up. NULL on failure. */
+/* The generated OpenCL C, the plan in words for people to read, and the plan for Graphviz. They
+ * need no build, and are valid until the merger or one of its kernels is next changed or set up.
+ * NULL on failure. */
 KW_API const char *kw_merger_source(kw_merger *merger);
 KW_API const char *kw_merger_explain(kw_merger *merger);
 KW_API const char *kw_merger_graphviz(kw_merger *merger);

@@ -7,7 +7,7 @@
 
 KW_BEGIN
 
-/* Philox4x32-10: four KW_U32 words from a counter of four and a key of two. */
+/* Philox4x32-10: four KW_U32 values from a counter of four and a key of two. */
 KW_API kw_expr kw_philox(kw_expr counter, kw_expr key);
 
 /* A KW_F32 or KW_F64 in [0, 1), and one from the standard normal distribution. `seed` and `step`

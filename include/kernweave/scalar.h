@@ -1,4 +1,4 @@
-/* Scalars: single values that the host sets or kernels compute, with no rebuild. */
+/* Scalars are single values that the host sets or kernels compute. A new value needs no build. */
 #ifndef KERNWEAVE_SCALAR_H
 #define KERNWEAVE_SCALAR_H
 
@@ -12,7 +12,7 @@ KW_API kw_scalar *kw_scalar_new(kw_context *context, const char *name, kw_type t
 /* Gives up the handle and the name. Kernels that use the scalar keep its value. */
 KW_API void kw_scalar_free(kw_scalar *scalar);
 
-/* KW_F32 for NULL. */
+/* KW_NO_TYPE for NULL. */
 KW_API kw_type kw_scalar_type(const kw_scalar *scalar);
 
 /* These never wait. The value holds for all that is launched or started from now on, so a run that

@@ -1,10 +1,11 @@
-/* A sequence records a time step once and replays it, reading scalars as it goes.
+/* A sequence records a time step once, and replays it as often as you ask.
  *
- * Neighbouring kernels merge, and on a CPU repeated stencil steps are tiled in time. The result is
- * always that of making the recorded calls one by one. The sequence keeps what it records.
+ * Neighbouring kernels merge, and repeated stencil steps are tiled in time. The result is always
+ * that of making the recorded calls one by one. Scalars are read as the run goes, so changing one
+ * needs no new recording. The sequence keeps what it records.
  *
- * A step that is refused is the sequence's mistake: every later call returns it, until
- * kw_sequence_clear. So it is enough to check kw_sequence_setup or the run. */
+ * If a step is refused, every later call on the sequence returns that error, until
+ * kw_sequence_clear. So it is enough to check the run, and not each call that records. */
 #ifndef KERNWEAVE_SEQUENCE_H
 #define KERNWEAVE_SEQUENCE_H
 
@@ -54,11 +55,12 @@ KW_API kw_status kw_sequence_setup(kw_sequence *sequence);
 KW_API kw_status kw_sequence_run(kw_sequence *sequence, int64_t times);
 
 /* Runs on a thread of its own, which also makes the host calls. If runs are going already, this one
- * is queued behind them, and is checked when its turn comes. Until all have ended, calls on the
- * context wait for them, except for this one, the four below and kw_scalar_set.
+ * is queued behind them, and is checked when its turn comes. Until all have ended, other calls on
+ * the context wait for them. The exceptions are kw_sequence_start, _await, _running, _stop and
+ * _completed, and kw_scalar_set.
  *
- * A run that fails takes the queued ones with it. Unless kw_sequence_await has returned its error,
- * the next call that waits for the device or starts a run does, once. */
+ * A run that fails cancels the queued ones. Unless kw_sequence_await has returned its error, the
+ * next call that waits for the device or starts a run does, once. */
 KW_API kw_status kw_sequence_start(kw_sequence *sequence, int64_t times);
 
 /* The status of the sequence's last started run, or KW_TIMEOUT if that is still going or queued
@@ -70,37 +72,48 @@ KW_API bool kw_sequence_running(kw_sequence *sequence);
  * does not wait. */
 KW_API kw_status kw_sequence_stop(kw_sequence *sequence);
 
-/* Replays of the latest run whose every step was issued, or -1 for NULL. */
+/* How many whole replays the latest run made, or -1 for NULL. During a run it counts those that
+ * have been handed to the device. */
 KW_API int64_t kw_sequence_completed(kw_sequence *sequence);
 
 /* Time tiling is on by default, where it applies and pays. */
 KW_API kw_status kw_sequence_tiling(kw_sequence *sequence, bool tile);
 
-/* Tiles wherever it applies, `depth` replays deep, with tiles of `extent` cells along each axis or
- * the least that the depth allows. Zeros restore the automatic choice. */
+/* Forces time tiling wherever it applies. A tile advances by `depth` replays at once, and has
+ * `extent` cells along each axis, or the least that the depth allows. Zeros restore the automatic
+ * choice. */
 KW_API kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, int depth);
 
 /* The same with an extent for each axis. A tile spans any axis whose extent is 0. */
 KW_API kw_status kw_sequence_tile_extents(kw_sequence *sequence, int64_t i, int64_t j, int64_t k,
                                           int depth);
 
-/* By default a sequence that runs for long times its schedules on its own replays, keeps the
- * fastest, and remembers it in the disk cache. Without that, it keeps the planner's first guess. */
+/* By default a long run times the possible schedules on its own replays, keeps the fastest, and
+ * remembers it in the disk cache. With tuning off, the sequence keeps the planner's first guess.
+ * The results are the same. */
 KW_API kw_status kw_sequence_tuning(kw_sequence *sequence, bool tune);
 
-/* Times each launch with the device's clock, from zero. Timed runs wait for each launch. */
+/* Times each launch with the device's clock, from zero. A timed run has the usual schedule, but
+ * waits for each launch. */
 KW_API kw_status kw_sequence_timing(kw_sequence *sequence, bool time);
 
-/* The seconds so far of all launches in which a kernel of that name ran, or for NULL of all steps.
- */
+/* The seconds so far of all launches in which a kernel of that name ran. For a NULL name it is the
+ * time of all steps. */
 KW_API kw_status kw_sequence_time(kw_sequence *sequence, const char *kernel, double *seconds);
 
-/* The OpenCL C, the plan in words and for Graphviz, and a table of each step's time, launches and
- * GB/s. Valid until the sequence is next changed or run. NULL on failure. */
+/* A table of the time and GB/s of each launch and host step of the timed runs. Valid until the
+ * next call of this function or of kw_sequence_timing. NULL on failure. */
+KW_API const char *kw_sequence_profile(kw_sequence *sequence);
+
+/* Launches of generated code in one replay that runs by itself, or -1 on failure. A long run may
+ * need far fewer; KW_COUNT_LAUNCHES counts those that were made. */
+KW_API int kw_sequence_launches(kw_sequence *sequence);
+
+/* The generated OpenCL C, the plan in words for people to read, and the plan for Graphviz. They
+ * need no build, and are valid until the sequence is next changed or run. NULL on failure. */
 KW_API const char *kw_sequence_source(kw_sequence *sequence);
 KW_API const char *kw_sequence_explain(kw_sequence *sequence);
 KW_API const char *kw_sequence_graphviz(kw_sequence *sequence);
-KW_API const char *kw_sequence_profile(kw_sequence *sequence);
 
 KW_END
 

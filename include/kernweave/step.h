@@ -1,8 +1,8 @@
-/* Step formulas: a whole time step as array statements, and the builders of each.
+/* Step formulas: a whole time step as array statements, and a builder for each kind.
  *
  * A statement ends before the next begins, and reads its whole right side before it writes. The
- * calls below append to a sequence, in any mixture with those of kernweave/sequence.h. A mistake in
- * one sticks to the sequence until kw_sequence_clear; shapes, halos and hazards are judged at
+ * calls below append to a sequence, and can be mixed with those of kernweave/sequence.h. The
+ * sequence keeps the first mistake until kw_sequence_clear. Shapes, halos and hazards are judged at
  * setup. */
 #ifndef KERNWEAVE_STEP_H
 #define KERNWEAVE_STEP_H

@@ -43,9 +43,11 @@ static kw_status prepare(kw_array *array, kw_context *context, const char *name,
     array->symbol.destroy = destroy;
     char owner[sizeof array->label.text + 16];
     snprintf(owner, sizeof owner, "cannot make %s", array->label.text);
-    if (!kwg_type_is_valid(kwg_value_type(type)))
-        return kwi_fail(KW_ERROR_ARGUMENT, "%s: %d is not a kw_type", owner, (int)type);
-    return kwi_shape_check(&shape, owner);
+    /* The shape comes first: that of a NULL array leads to the cause, which its type does not. */
+    const kw_status status = kwi_shape_check(&shape, owner);
+    if (status || kwg_type_is_valid(kwg_value_type(type)))
+        return status;
+    return kwi_fail(KW_ERROR_ARGUMENT, "%s: %d %s", owner, (int)type, kwg_type_fault(type));
 }
 
 kw_array *kwi_array_begin(kw_context *context, const char *name, kw_type type, kw_shape shape)
@@ -182,7 +184,7 @@ kw_shape kw_array_shape(const kw_array *array)
 
 kw_type kw_array_type(const kw_array *array)
 {
-    return array ? array->symbol.type : KW_F32;
+    return array ? array->symbol.type : KW_NO_TYPE;
 }
 
 kw_context *kw_array_context(const kw_array *array)

@@ -72,14 +72,19 @@ kw_scalar *kw_scalar_find(kw_context *context, const char *name)
     return (kw_scalar *)find(context, name, KWG_SCALAR);
 }
 
+static const char *name_of(const kwi_symbol *symbol)
+{
+    return symbol->name ? symbol->name : "";
+}
+
 const char *kw_array_name(const kw_array *array)
 {
-    return array && array->symbol.name ? array->symbol.name : "";
+    return array ? name_of(&array->symbol) : (kwi_fail_null("array"), NULL);
 }
 
 const char *kw_scalar_name(const kw_scalar *scalar)
 {
-    return scalar && scalar->symbol.name ? scalar->symbol.name : "";
+    return scalar ? name_of(&scalar->symbol) : (kwi_fail_null("scalar"), NULL);
 }
 
 bool kw_array_is_temporary(const kw_array *array)

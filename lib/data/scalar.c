@@ -64,7 +64,7 @@ void kw_scalar_free(kw_scalar *scalar)
 
 kw_type kw_scalar_type(const kw_scalar *scalar)
 {
-    return scalar ? scalar->symbol.type : KW_F32;
+    return scalar ? scalar->symbol.type : KW_NO_TYPE;
 }
 
 void kwi_scalar_describe(const kw_scalar *scalar, kwg_object *object)

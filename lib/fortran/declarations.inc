@@ -67,6 +67,7 @@ integer(c_int), parameter, public :: KW_U64 = 7
 integer(c_int), parameter, public :: KW_F32 = 8
 integer(c_int), parameter, public :: KW_F64 = 9
 integer(c_int), parameter, public :: KW_F16 = 10
+integer(c_int), parameter, public :: KW_NO_TYPE = 255
 integer(c_int), parameter, public :: KW_OK = 0
 integer(c_int), parameter, public :: KW_ERROR_ARGUMENT = 1
 integer(c_int), parameter, public :: KW_ERROR_EXPRESSION = 2
@@ -713,8 +714,10 @@ public :: kw_kernel_independent
 public :: kw_kernel_extension
 public :: kw_kernel_setup
 public :: kw_kernel_compute
+public :: kw_kernel_launches
 public :: kw_kernel_source
 public :: kw_kernel_explain
+public :: kw_kernel_graphviz
 public :: kw_kernel_lanes
 public :: kw_kernel_id
 interface
@@ -792,6 +795,11 @@ interface
         type(c_ptr), value :: kernel
         integer(c_int) :: in_c_kernel_compute
     end function
+    function in_c_kernel_launches(kernel) bind(c, name="kw_kernel_launches")
+        import
+        type(c_ptr), value :: kernel
+        integer(c_int) :: in_c_kernel_launches
+    end function
     function in_c_kernel_source(kernel) bind(c, name="kw_kernel_source")
         import
         type(c_ptr), value :: kernel
@@ -801,6 +809,11 @@ interface
         import
         type(c_ptr), value :: kernel
         type(c_ptr) :: in_c_kernel_explain
+    end function
+    function in_c_kernel_graphviz(kernel) bind(c, name="kw_kernel_graphviz")
+        import
+        type(c_ptr), value :: kernel
+        type(c_ptr) :: in_c_kernel_graphviz
     end function
     function in_c_kernel_lanes(kernel) bind(c, name="kw_kernel_lanes")
         import
@@ -1035,10 +1048,11 @@ end interface
 public :: kw_sequence_tuning
 public :: kw_sequence_timing
 public :: kw_sequence_time
+public :: kw_sequence_profile
+public :: kw_sequence_launches
 public :: kw_sequence_source
 public :: kw_sequence_explain
 public :: kw_sequence_graphviz
-public :: kw_sequence_profile
 interface
     function in_c_sequence_new(context, name) bind(c, name="kw_sequence_new")
         import
@@ -1182,6 +1196,16 @@ interface
         type(c_ptr), value :: seconds
         integer(c_int) :: in_c_sequence_time
     end function
+    function in_c_sequence_profile(sequence) bind(c, name="kw_sequence_profile")
+        import
+        type(c_ptr), value :: sequence
+        type(c_ptr) :: in_c_sequence_profile
+    end function
+    function in_c_sequence_launches(sequence) bind(c, name="kw_sequence_launches")
+        import
+        type(c_ptr), value :: sequence
+        integer(c_int) :: in_c_sequence_launches
+    end function
     function in_c_sequence_source(sequence) bind(c, name="kw_sequence_source")
         import
         type(c_ptr), value :: sequence
@@ -1196,11 +1220,6 @@ interface
         import
         type(c_ptr), value :: sequence
         type(c_ptr) :: in_c_sequence_graphviz
-    end function
-    function in_c_sequence_profile(sequence) bind(c, name="kw_sequence_profile")
-        import
-        type(c_ptr), value :: sequence
-        type(c_ptr) :: in_c_sequence_profile
     end function
 end interface
 

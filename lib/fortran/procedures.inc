@@ -661,6 +661,12 @@ function kw_kernel_compute(kernel) result(made)
     made = in_c_kernel_compute(kernel%address)
 end function
 
+function kw_kernel_launches(kernel) result(made)
+    type(kw_kernel), intent(in) :: kernel
+    integer(c_int) :: made
+    made = in_c_kernel_launches(kernel%address)
+end function
+
 function kw_kernel_source(kernel) result(made)
     type(kw_kernel), intent(in) :: kernel
     character(:), allocatable :: made
@@ -671,6 +677,12 @@ function kw_kernel_explain(kernel) result(made)
     type(kw_kernel), intent(in) :: kernel
     character(:), allocatable :: made
     call take_text(in_c_kernel_explain(kernel%address), made)
+end function
+
+function kw_kernel_graphviz(kernel) result(made)
+    type(kw_kernel), intent(in) :: kernel
+    character(:), allocatable :: made
+    call take_text(in_c_kernel_graphviz(kernel%address), made)
 end function
 
 function kw_kernel_lanes(kernel) result(made)
@@ -1066,6 +1078,18 @@ function kw_sequence_time(sequence, kernel, seconds) result(made)
     made = in_c_sequence_time(sequence%address, c_text(kernel), c_loc(seconds))
 end function
 
+function kw_sequence_profile(sequence) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    character(:), allocatable :: made
+    call take_text(in_c_sequence_profile(sequence%address), made)
+end function
+
+function kw_sequence_launches(sequence) result(made)
+    type(kw_sequence), intent(in) :: sequence
+    integer(c_int) :: made
+    made = in_c_sequence_launches(sequence%address)
+end function
+
 function kw_sequence_source(sequence) result(made)
     type(kw_sequence), intent(in) :: sequence
     character(:), allocatable :: made
@@ -1082,12 +1106,6 @@ function kw_sequence_graphviz(sequence) result(made)
     type(kw_sequence), intent(in) :: sequence
     character(:), allocatable :: made
     call take_text(in_c_sequence_graphviz(sequence%address), made)
-end function
-
-function kw_sequence_profile(sequence) result(made)
-    type(kw_sequence), intent(in) :: sequence
-    character(:), allocatable :: made
-    call take_text(in_c_sequence_profile(sequence%address), made)
 end function
 
 

@@ -18,7 +18,8 @@ static int by_name(const void *a, const void *b)
 /* A view of a block is no part of a whole field, and other ranks may not have it. */
 static void add_array(kwi_checkpoint *checkpoint, kw_array *array)
 {
-    const bool alias = *kw_array_name(kw_array_owner(array, NULL, NULL));
+    const kw_array *owner = kw_array_owner(array, NULL, NULL);
+    const bool alias = owner && *kw_array_name(owner);
     if (!kw_array_is_temporary(array) && !(alias && checkpoint->ranks))
         checkpoint->entries[checkpoint->count++] =
             (kwi_entry){.name = kw_array_name(array), .field.array = array, .alias = alias};

@@ -160,6 +160,8 @@ hid_t kwi_hdf_type(const kwi_hdf *hdf, kw_type type)
         return H5T_NATIVE_DOUBLE;
     case KW_F16:
         return hdf->half;
+    case KW_NO_TYPE:
+        break;
     }
     return H5I_INVALID_HID;
 }

@@ -59,6 +59,8 @@ static double value_at(const void *data, kw_type type, size_t n)
         return ((const double *)data)[n];
     case KW_F16:
         return half_value(((const uint16_t *)data)[n]);
+    case KW_NO_TYPE:
+        break;
     }
     return (double)NAN;
 }

@@ -214,6 +214,11 @@ const char *kwi_executable_text(kwi_executable *executable, kwi_text text)
     return kwi_executable_plan(executable) ? NULL : text_of(executable->current, text);
 }
 
+int kwi_executable_launches(kwi_executable *executable)
+{
+    return kwi_executable_plan(executable) ? -1 : kwg_plan_launches(&executable->current->plan);
+}
+
 kw_status kwi_executable_setup(kwi_executable *executable)
 {
     const kw_status status = kwi_executable_plan(executable);

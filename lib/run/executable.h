@@ -104,6 +104,9 @@ kw_status kwi_executable_compute(kwi_executable *executable);
 
 typedef enum kwi_text { KWI_SOURCE, KWI_EXPLANATION, KWI_GRAPHVIZ, KWI_TEXTS } kwi_text;
 
+/* In the plain schedule, or -1 on failure. */
+int kwi_executable_launches(kwi_executable *executable);
+
 /* Valid as long as the plan is. NULL on failure. */
 const char *kwi_executable_text(kwi_executable *executable, kwi_text text);
 

@@ -43,6 +43,11 @@ kw_status kw_kernel_compute(kw_kernel *kernel)
     return status ? status : kwi_executable_compute(kernel->executable);
 }
 
+int kw_kernel_launches(kw_kernel *kernel)
+{
+    return enter(kernel) ? -1 : kwi_executable_launches(kernel->executable);
+}
+
 const char *kw_kernel_source(kw_kernel *kernel)
 {
     return enter(kernel) ? NULL : kwi_executable_text(kernel->executable, KWI_SOURCE);
@@ -59,6 +64,11 @@ int kw_kernel_lanes(kw_kernel *kernel)
 const char *kw_kernel_explain(kw_kernel *kernel)
 {
     return enter(kernel) ? NULL : kwi_executable_text(kernel->executable, KWI_EXPLANATION);
+}
+
+const char *kw_kernel_graphviz(kw_kernel *kernel)
+{
+    return enter(kernel) ? NULL : kwi_executable_text(kernel->executable, KWI_GRAPHVIZ);
 }
 
 cl_kernel kw_kernel_cl(kw_kernel *kernel)

@@ -25,7 +25,7 @@ kw_status kwi_merger_fail(kw_merger *merger, kw_status status)
 }
 
 /* Adds the mergers that nothing holds any more to `pending`, and returns that list. */
-static kw_merger *release_members(kw_merger *merger, kw_merger *pending)
+static kw_merger *release_steps(kw_merger *merger, kw_merger *pending)
 {
     for (int n = 0; n < merger->executable.step_count; n++) {
         const kwi_step *step = &merger->executable.steps[n];
@@ -44,7 +44,7 @@ static void destroy_all(kw_merger *pending)
 {
     while (pending) {
         kw_merger *merger = pending;
-        pending = release_members(merger, merger->next_pending);
+        pending = release_steps(merger, merger->next_pending);
         *merger->link = merger->next;
         if (merger->next)
             merger->next->link = merger->link;
@@ -71,7 +71,7 @@ void kw_merger_free(kw_merger *merger)
 static void close_all(kw_context *context)
 {
     for (kw_merger *merger = context->mergers; merger; merger = merger->next)
-        release_members(merger, NULL);
+        release_steps(merger, NULL);
     for (kw_merger *merger = context->mergers; merger; merger = merger->next)
         merger->next_pending = merger->next;
     destroy_all(context->mergers);
@@ -100,7 +100,7 @@ kw_status kw_merger_clear(kw_merger *merger)
 {
     const kw_status status = enter_context(merger);
     if (!status)
-        destroy_all(release_members(merger, NULL));
+        destroy_all(release_steps(merger, NULL));
     return status;
 }
 
@@ -167,9 +167,7 @@ kw_status kw_merger_compute(kw_merger *merger)
 
 int kw_merger_launches(kw_merger *merger)
 {
-    if (enter(merger) || kwi_executable_plan(&merger->executable))
-        return -1;
-    return kwg_plan_launches(&merger->executable.current->plan);
+    return enter(merger) ? -1 : kwi_executable_launches(&merger->executable);
 }
 
 const char *kw_merger_source(kw_merger *merger)

@@ -288,13 +288,20 @@ kw_status kw_sequence_setup(kw_sequence *sequence)
     return kwi_build(&sequence->executable, kwi_choose_schedule(sequence, 1, 1).schedule);
 }
 
+/* A host call may look inside its own sequence. */
+static kw_status enter_to_look(const kw_sequence *sequence)
+{
+    return sequence ? kwi_context_enter(sequence->executable.context) : kwi_fail_null("sequence");
+}
+
+int kw_sequence_launches(kw_sequence *sequence)
+{
+    return enter_to_look(sequence) ? -1 : kwi_executable_launches(&sequence->executable);
+}
+
 static const char *text_of(kw_sequence *sequence, kwi_text text)
 {
-    if (!sequence)
-        return kwi_fail_null("sequence"), NULL;
-    return kwi_context_enter(sequence->executable.context)
-               ? NULL
-               : kwi_executable_text(&sequence->executable, text);
+    return enter_to_look(sequence) ? NULL : kwi_executable_text(&sequence->executable, text);
 }
 
 const char *kw_sequence_source(kw_sequence *sequence)
