@@ -107,6 +107,9 @@ static bool is_covered(coverage *c, cells box, int count, int depth)
 static kwg_unwritten follow_read(coverage *c, int writes_before)
 {
     const kwg_storage *storage = c->storage;
+    /* Even a read of no cells needs a write before it. */
+    if (writes_before && is_empty(cells_of(c->read)))
+        c->earliest = storage->writes.at[writes_before - 1];
     if (is_covered(c, cells_of(c->read), writes_before, 0))
         return KWG_ALL_WRITTEN;
     c->earliest = 0;

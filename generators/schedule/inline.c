@@ -116,6 +116,19 @@ static bool produces_interior(const candidate *c)
     return true;
 }
 
+static bool writes_an_input(const candidate *c, const kwg_footprint *consumer)
+{
+    const kwg_object *objects = c->plan->unit->objects.at;
+    for (int n = 0; n < consumer->accesses.count; n++) {
+        const kwg_access *access = &consumer->accesses.at[n];
+        for (int at = 0; access->writes && at < c->producer->memories.count; at++)
+            if (objects[access->object].kind == KWG_ARRAY &&
+                objects[access->object].memory == c->producer->memories.at[at])
+                return true;
+    }
+    return false;
+}
+
 /* The kernel's reads of the temporary, or -1 if it uses it in a way that needs memory. */
 static int count_reads(candidate *c, const kwg_footprint *consumer)
 {
@@ -139,7 +152,8 @@ static int count_reads(candidate *c, const kwg_footprint *consumer)
         }
         reads++;
     }
-    return c->covered || produces_interior(c) ? reads : -1;
+    /* Past the producer's points it would seem to read cells that the producer did not. */
+    return c->covered || (produces_interior(c) && !writes_an_input(c, consumer)) ? reads : -1;
 }
 
 /* Whether anything that the producer reads changes before a kernel is done. */

@@ -332,14 +332,15 @@ void kwg_choose_vectors(kwg_scheduling *plan, const kwg_schedule *schedule, kwg_
     const bool large = kwg_working_set(plan, scratch) > cache;
     for (int index = 0; index < schedule->root->children.count; index++) {
         kwg_tree *launch = schedule->root->children.at[index];
-        const kwg_tree *tile = kwg_tree_find(launch, KWG_TILE);
-        const setting where = {tile ? tile->tiles : NULL,
-                               large && !launch->partners &&
-                                   kwg_traffic(plan, launch, scratch) > cache,
-                               schedule->strategy == KWG_TILED};
-        const kwg_leaves leaves = kwg_leaves_of(launch, scratch);
-        for (int n = 0; n < leaves.count; n++)
-            if (leaves.at[n]->stage)
-                choose_for_leaf(plan->unit, leaves.at[n], where, scratch);
+        const bool from_memory =
+            large && !launch->partners && kwg_traffic(plan, launch, scratch) > cache;
+        for (int child = 0; child < launch->children.count; child++) {
+            kwg_tree *step = launch->children.at[child];
+            const setting where = {step->tiles, from_memory, schedule->strategy == KWG_TILED};
+            const kwg_leaves leaves = kwg_leaves_of(step, scratch);
+            for (int n = 0; n < leaves.count; n++)
+                if (leaves.at[n]->stage)
+                    choose_for_leaf(plan->unit, leaves.at[n], where, scratch);
+        }
     }
 }
