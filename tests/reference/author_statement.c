@@ -19,8 +19,23 @@ static ref_statement *append(ref_author *a, cursor *at, ref_statement statement)
     return added;
 }
 
+/* Whether the library folds it into a literal, or into a choice among those. */
+static bool is_constant(const ref_node *node)
+{
+    if (node->kind == OPERATION && node->op == OP_SELECT)
+        return is_constant(node->operand[1]) || is_constant(node->operand[2]);
+    bool constant = node->kind == LITERAL || node->kind == ELEMENT ||
+                    (node->kind >= SHIFT && node->kind <= OPERATION);
+    for (int n = 0; n < 3 && node->operand[n]; n++)
+        constant &= is_constant(node->operand[n]);
+    return constant;
+}
+
 static void assign(ref_author *a, cursor *at, const ref_node *target, const ref_node *value)
 {
+    /* A literal that is assigned must fit. */
+    if (!ref_is_literal(value->type) && value->type != target->type && is_constant(value))
+        value = ref_cast(a->program, target->type, value);
     append(a, at,
            (ref_statement){.kind = ASSIGN, .count = 1, .target = {target}, .value = {value}});
 }

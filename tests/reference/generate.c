@@ -206,7 +206,7 @@ ref_program *ref_random_list(uint64_t seed, bool strict)
         shared.arrays[shared.count++] = ref_add_array(p, temporary);
     }
     /* The baseline of a program that is not strict costs a build for each kernel. */
-    for (int n = ref_between(&dice, 4, strict ? MAX_KERNELS : 5); n > 0; n--)
+    for (int n = ref_between(&dice, 4, strict ? 12 : 5); n > 0; n--)
         add_member(&shared, p, &dice);
     ref_add_step(p, swap);
     return p;

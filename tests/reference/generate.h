@@ -11,7 +11,8 @@ ref_program *ref_random_kernel(uint64_t seed, bool strict);
 /* Small kernels over shared arrays, views, temporaries and scalars, and then swaps. */
 ref_program *ref_random_list(uint64_t seed, bool strict);
 
-/* A time step of stencils, halo kernels and swaps. */
+/* A time step of stencils, chains of temporaries, halo kernels and swaps, with clocks, sources,
+ * probes, reductions, untils and host calls among them. */
 ref_program *ref_random_stencils(uint64_t seed, bool strict);
 
 #endif

@@ -1,37 +1,27 @@
 #include "generate.h"
 
-#include "dice.h"
-
-enum { MAX_FIELDS = 3 };
+#include "stencils.h"
 
 typedef enum scheme {
     TWO_GRIDS,   /* v = f(u); swap u, v */
     THREE_GRIDS, /* w = f(u) - v; swap v, u; swap u, w */
     IN_PLACE,    /* u += f(the other fields) */
     TWO_STAGES,  /* v = f(u); u += f(v) */
+    CHAIN,       /* t = f(u); ...; v = u + f(t); swap u, v; or u += f(t) */
     SCHEME_COUNT
 } scheme;
 
-typedef struct stencils {
-    ref_program *program;
-    ref_dice dice;
-    ref_array grid;
-    int fields[MAX_FIELDS], field_count;
-    int coefficient;
-    kw_boundary rules[KW_K_HIGH + 1];
-    bool filled[KW_K_HIGH + 1]; /* the halo of another face stays fixed */
-} stencils;
-
-static const ref_node *cell(stencils *s, int array, int component)
+const ref_node *ref_field_cell(ref_stencils *s, int array, int component)
 {
     ref_node node = {.kind = CELL, .type = (ref_type)s->grid.type, .id = array};
-    if (s->grid.components > 1)
-        node.operand[3] = ref_whole(s->program, component % s->grid.components);
+    const int components = s->program->arrays[array].components;
+    if (components > 1)
+        node.operand[3] = ref_whole(s->program, component % components);
     return ref_make(s->program, node);
 }
 
 /* Odd integers, and reals below 1: no cell's influence dies out, and no sum overflows. */
-static const ref_node *weight(stencils *s)
+const ref_node *ref_weight(ref_stencils *s)
 {
     if (ref_is_float(s->grid.type))
         return ref_literal(s->program,
@@ -40,7 +30,7 @@ static const ref_node *weight(stencils *s)
 }
 
 /* One term in two lies at the full radius. */
-static const ref_node *neighbour(stencils *s, int array, int component)
+static const ref_node *neighbour(ref_stencils *s, int array, int component)
 {
     int offset[3] = {0};
     const int main_axis = ref_below(&s->dice, s->grid.rank);
@@ -51,14 +41,14 @@ static const ref_node *neighbour(stencils *s, int array, int component)
                            : ref_chance(&s->dice, 50) ? radius
                                                       : -radius;
     }
-    return ref_shifted(s->program, cell(s, array, component), offset);
+    return ref_shifted(s->program, ref_field_cell(s, array, component), offset);
 }
 
-static const ref_node *factor(stencils *s)
+static const ref_node *factor(ref_stencils *s)
 {
     ref_program *p = s->program;
     const int roll = ref_below(&s->dice, 100);
-    const ref_node *first = weight(s);
+    const ref_node *first = ref_weight(s);
     if (roll >= 30)
         return first;
     const ref_node *tested =
@@ -66,11 +56,31 @@ static const ref_node *factor(stencils *s)
         : roll < 22
             ? ref_scalar(p, FIRST_PARAMETER)
             : ref_op2(p, OP_BIT_AND, ref_coordinate(p, roll % s->grid.rank), ref_whole(p, 3));
-    return ref_op3(p, OP_SELECT, ref_op2(p, OP_GT, tested, ref_whole(p, 1)), first, weight(s));
+    return ref_op3(p, OP_SELECT, ref_op2(p, OP_GT, tested, ref_whole(p, 1)), first, ref_weight(s));
+}
+
+const ref_node *ref_add_term(ref_stencils *s, const ref_node *sum, const ref_node *value)
+{
+    return ref_op2(s->program, OP_ADD, sum, ref_op2(s->program, OP_MUL, ref_weight(s), value));
+}
+
+void ref_append(ref_stencils *s, ref_kernel *kernel, ref_statement statement)
+{
+    ref_statement **link = &kernel->body;
+    while (*link)
+        link = &(*link)->next;
+    *link = ref_make_statement(s->program, statement);
+}
+
+void ref_append_assignment(ref_stencils *s, ref_kernel *kernel, const ref_node *target,
+                           const ref_node *value)
+{
+    ref_append(s, kernel,
+               (ref_statement){.kind = ASSIGN, .count = 1, .target = {target}, .value = {value}});
 }
 
 /* Reads `source`, and now and then another field, but never the target. */
-static const ref_node *stencil(stencils *s, int target, int source, const ref_node *sum)
+static const ref_node *stencil(ref_stencils *s, int target, int source, const ref_node *sum)
 {
     for (int term = ref_between(&s->dice, 2, 2 * s->grid.rank + 2); term > 0; term--) {
         const int other = s->fields[ref_below(&s->dice, s->field_count)];
@@ -81,12 +91,12 @@ static const ref_node *stencil(stencils *s, int target, int source, const ref_no
     return sum;
 }
 
-static void fill_halos(stencils *s, int array)
+void ref_fill_halos(ref_stencils *s, int array)
 {
     for (int face = 0; face < 2 * s->grid.rank; face++) {
-        if (!s->filled[face] || !s->grid.halo[face / 2])
+        if (!s->filled[face] || !s->program->arrays[array].halo[face / 2])
             continue;
-        const ref_node *value = ref_chance(&s->dice, 70) ? ref_whole(s->program, 1) : weight(s);
+        const ref_node *value = ref_chance(&s->dice, 70) ? ref_whole(s->program, 1) : ref_weight(s);
         ref_add_step(s->program, (ref_step){.kind = FILL_HALO,
                                             .a = array,
                                             .face = (kw_face)face,
@@ -96,57 +106,71 @@ static void fill_halos(stencils *s, int array)
 }
 
 /* target = base + a stencil of source. The source's halo is filled first, or the target's after. */
-static void update(stencils *s, int target, int base, int source)
+static void update(ref_stencils *s, int target, int base, int source)
 {
     const bool fill_first = ref_chance(&s->dice, 60);
     if (fill_first)
-        fill_halos(s, source);
+        ref_fill_halos(s, source);
     ref_kernel *kernel = ref_add_kernel(s->program, s->grid.rank);
     const bool inner = ref_chance(&s->dice, 20);
     for (int axis = 0; axis < kernel->rank && inner; axis++)
         kernel->span[axis] = ref_chance(&s->dice, 60) ? INNER : ANY_RANGE;
-    ref_statement **link = &kernel->body;
-    for (int component = 0; component < s->grid.components; component++) {
-        const ref_node *value = stencil(s, target, source, cell(s, base, component));
-        *link =
-            ref_make_statement(s->program, (ref_statement){.kind = ASSIGN,
-                                                           .count = 1,
-                                                           .target = {cell(s, target, component)},
-                                                           .value = {value}});
-        link = &(*link)->next;
+    if (ref_chance(&s->dice, 6)) {
+        const int axis = ref_below(&s->dice, kernel->rank);
+        kernel->stride[axis] = 2;
     }
+    for (int component = 0; component < s->grid.components; component++) {
+        const ref_node *value = stencil(s, target, source, ref_field_cell(s, base, component));
+        ref_append_assignment(s, kernel, ref_field_cell(s, target, component),
+                              ref_perhaps_driven(s, value));
+    }
+    ref_perhaps_reduce(s, kernel, ref_field_cell(s, target, 0));
     if (!fill_first)
-        fill_halos(s, target);
+        ref_fill_halos(s, target);
+    ref_write_events(s, target);
 }
 
-static void advance(stencils *s, int field)
+/* Now and then one of a pair that is swapped is wrapped, and the other owned. */
+static int add_twin(ref_stencils *s)
+{
+    ref_array twin = s->grid;
+    if (ref_chance(&s->dice, 15))
+        twin.storage = twin.storage == OWNED ? WRAPPED : OWNED;
+    return ref_add_array(s->program, twin);
+}
+
+static void advance(ref_stencils *s, int field)
 {
     ref_program *p = s->program;
     const int u = s->fields[field];
-    const scheme kind = (scheme)ref_below(&s->dice, SCHEME_COUNT);
+    const bool chained = ref_chance(&s->dice, p->rank > 1 ? 40 : 0);
+    const scheme kind = chained ? CHAIN : (scheme)ref_below(&s->dice, SCHEME_COUNT);
     if (kind == IN_PLACE && s->field_count > 1) {
         update(s, u, u, s->fields[(field + 1) % s->field_count]);
         return;
     }
-    const int v = ref_add_array(p, s->grid);
+    if (kind == CHAIN && ref_chance(&s->dice, 30)) {
+        ref_write_chain(s, u, u, s->fields[(field + 1) % s->field_count]);
+        return;
+    }
+    const int v = add_twin(s);
     if (kind == THREE_GRIDS) {
-        const int w = ref_add_array(p, s->grid);
+        const int w = add_twin(s);
         update(s, w, v, u);
         ref_add_step(p, (ref_step){.kind = SWAP, .a = v, .b = u});
         ref_add_step(p, (ref_step){.kind = SWAP, .a = u, .b = w});
         return;
     }
-    update(s, v, u, u);
-    if (kind != TWO_STAGES) {
-        ref_add_step(p, (ref_step){.kind = ref_chance(&s->dice, 15) ? COPY : SWAP, .a = u, .b = v});
-        return;
-    }
-    if (ref_chance(&s->dice, 40))
+    if (kind == TWO_STAGES && ref_chance(&s->dice, 40))
         p->arrays[v].storage = TEMPORARY;
-    update(s, u, u, v);
+    (kind == CHAIN ? ref_write_chain : update)(s, v, u, u);
+    if (kind == TWO_STAGES)
+        update(s, u, u, v);
+    else
+        ref_add_step(p, (ref_step){.kind = ref_chance(&s->dice, 15) ? COPY : SWAP, .a = u, .b = v});
 }
 
-static void choose_boundaries(stencils *s)
+static void choose_boundaries(ref_stencils *s)
 {
     static const kw_boundary WALLS[] = {KW_CONSTANT, KW_COPY, KW_MIRROR_CELL, KW_MIRROR_NODE};
     /* A baseline that is not the interpreter costs a build for each face. */
@@ -164,7 +188,7 @@ ref_program *ref_random_stencils(uint64_t seed, bool strict)
 {
     static const kw_type TYPES[] = {KW_F32, KW_F64, KW_U32, KW_U32, KW_U8};
     ref_program *p = ref_program_new(seed, (int)(seed % 3) + 1, strict);
-    stencils s = {.program = p, .dice = {seed * 2 + strict}};
+    ref_stencils s = {.program = p, .dice = {seed * 2 + strict}};
     const int radius = ref_chance(&s.dice, 55) ? 1 : ref_between(&s.dice, 2, 3);
     s.grid =
         ref_plain_array(TYPES[ref_below(&s.dice, strict ? COUNT_OF(TYPES) : 2)], p->rank, radius);
@@ -178,11 +202,15 @@ ref_program *ref_random_stencils(uint64_t seed, bool strict)
     p->least_size = radius + 1;
     p->first_result = ref_add_scalar(p, s.grid.type) + 1;
     s.coefficient = ref_add_array(p, s.grid);
-    s.field_count = ref_between(&s.dice, 1, strict ? MAX_FIELDS : 2);
+    s.field_count = ref_chance(&s.dice, 55) ? 1 : ref_between(&s.dice, 2, strict ? MAX_FIELDS : 2);
     for (int field = 0; field < s.field_count; field++)
         s.fields[field] = ref_add_array(p, s.grid);
     choose_boundaries(&s);
-    for (int field = 0; field < s.field_count; field++)
+    ref_choose_events(&s);
+    for (int field = 0; field < s.field_count; field++) {
+        ref_write_events(&s, s.fields[field]);
         advance(&s, field);
+    }
+    ref_end_events(&s);
     return p;
 }

@@ -39,17 +39,10 @@ static kw_array *make_array(ref_instance *instance, int n)
     return ref_wrap(context, name, state, n, instance->wrapped[n]);
 }
 
-static kw_shape domain_of(const ref_state *state, const ref_kernel *kernel)
-{
-    ref_array domain = ref_plain_array(KW_F32, kernel->rank, 0);
-    memcpy(domain.halo, kernel->reach, sizeof domain.halo);
-    return ref_shape(&domain, state->size);
-}
-
 /* The points go in backwards, so that the library has to order them. */
 static kw_index_list *make_list(const ref_instance *instance, const ref_kernel *kernel)
 {
-    const kw_shape shape = domain_of(instance->state, kernel);
+    const kw_shape shape = ref_domain(kernel, instance->state->size);
     int64_t *points = ref_allocate((size_t)ref_element_count(&shape) * 3 * sizeof *points);
     int64_t count = 0;
     for (int64_t place = ref_element_count(&shape) - 1; place >= 0; place--) {
@@ -67,7 +60,7 @@ static kw_index_list *list_for(ref_instance *instance, int id)
 {
     const ref_kernel *kernels = instance->state->program->kernels;
     int first = 0;
-    while (kernels[first].rank != kernels[id].rank ||
+    while (!kernels[first].listed || kernels[first].rank != kernels[id].rank ||
            memcmp(kernels[first].reach, kernels[id].reach, sizeof kernels->reach) != 0)
         first++;
     if (!instance->lists[first])
@@ -88,12 +81,30 @@ static kw_kernel *make_kernel(ref_instance *instance, int id)
     if (source->listed)
         kw_kernel_index_list(kernel, list_for(instance, id));
     else if (source->shaped)
-        kw_kernel_domain(kernel, domain_of(instance->state, source));
+        kw_kernel_domain(kernel, ref_domain(source, instance->state->size));
     for (int axis = 0; axis < source->rank; axis++)
         if (source->stride[axis] > 1)
             kw_kernel_stride(kernel, axis, source->stride[axis]);
     ref_translate(&instance->objects, source, kernel);
     return kernel;
+}
+
+static kw_status add_two(void *scalar)
+{
+    int64_t value = 0;
+    const kw_status status = kw_scalar_get_i64(scalar, &value);
+    return status ? status : kw_scalar_set_i64(scalar, value + 2);
+}
+
+static kw_status record_step(const ref_instance *instance, const ref_step *step)
+{
+    const ref_objects *objects = &instance->objects;
+    if (step->kind == UNTIL)
+        return kw_sequence_until(instance->sequence, kw_of_scalar(objects->scalars[step->a]));
+    if (step->kind == HOST_CALL)
+        return kw_sequence_call(instance->sequence, add_two, objects->scalars[step->a]);
+    return (step->kind == SWAP ? kw_sequence_swap : kw_sequence_copy)(
+        instance->sequence, objects->arrays[step->a], objects->arrays[step->b]);
 }
 
 static void make_step(ref_instance *instance, int n)
@@ -106,8 +117,7 @@ static void make_step(ref_instance *instance, int n)
         instance->kernels[n] = kw_halo_kernel(arrays[step->a], step->face, step->rule,
                                               ref_translate_literal(step->value->literal));
     else if (instance->sequence)
-        expect_ok(instance, (step->kind == SWAP ? kw_sequence_swap : kw_sequence_copy)(
-                                instance->sequence, arrays[step->a], arrays[step->b]));
+        expect_ok(instance, record_step(instance, step));
     if (step->kind > FILL_HALO)
         return;
     expect_ok(instance, kw_kernel_width(instance->kernels[n], instance->way.width));
@@ -175,22 +185,24 @@ static void transfer(ref_instance *instance, const ref_state *state, int n, bool
                               : kw_array_read_box(array, begin, end, state->cells[n], bytes));
 }
 
-void ref_instance_load(ref_instance *instance, const ref_state *state)
-{
-    for (int n = 0; n < state->program->array_count; n++) {
-        if (instance->wrapped[n])
-            ref_wrap_write(state, n, instance->wrapped[n]);
-        else if (state->program->arrays[n].storage == OWNED)
-            transfer(instance, state, n, true);
-    }
-}
-
 static kw_status set_scalar(kw_scalar *scalar, ref_value value)
 {
     if (ref_is_float(value.type))
         return kw_scalar_set(scalar, value.f);
     return ref_is_signed(value.type) ? kw_scalar_set_i64(scalar, value.i)
                                      : kw_scalar_set_u64(scalar, value.u);
+}
+
+void ref_instance_load(ref_instance *instance, const ref_state *state)
+{
+    for (int n = 0; n < state->program->array_count; n++) {
+        if (instance->wrapped[n])
+            ref_wrap_write(state, n, instance->wrapped[n]);
+        else if (state->program->arrays[n].storage < TEMPORARY)
+            transfer(instance, state, n, true);
+    }
+    for (int n = state->program->first_result; n < state->program->scalar_count; n++)
+        expect_ok(instance, set_scalar(instance->objects.scalars[n], state->scalars[n]));
 }
 
 static kw_status get_scalar(kw_scalar *scalar, ref_value *value)
@@ -222,7 +234,15 @@ static void configure(ref_instance *instance, const ref_run *run)
                   kw_sequence_tile_size(instance->sequence, run->tile_extent, run->tile_depth));
 }
 
-static void replay(ref_instance *instance)
+static bool holds(ref_instance *instance, const ref_step *until)
+{
+    int64_t value = 0;
+    expect_ok(instance, kw_scalar_get_i64(instance->objects.scalars[until->a], &value));
+    return value;
+}
+
+/* False if an until ends the run. */
+static bool replay(ref_instance *instance)
 {
     const ref_program *program = instance->state->program;
     kw_array *const *arrays = instance->objects.arrays;
@@ -232,15 +252,40 @@ static void replay(ref_instance *instance)
             transfer(instance, instance->state, n, true);
     if (instance->merger)
         expect_ok_or_report(instance, kw_merger_compute(instance->merger));
-    for (int n = 0; n < program->step_count; n++) {
+    bool going = true;
+    for (int n = 0; n < program->step_count && going; n++) {
         const ref_step *step = &program->steps[n];
-        if (step->kind > FILL_HALO)
+        if (step->kind == UNTIL)
+            going = !holds(instance, step);
+        else if (step->kind == HOST_CALL)
+            expect_ok(instance, add_two(instance->objects.scalars[step->a]));
+        else if (step->kind > FILL_HALO)
             expect_ok_or_report(instance, (step->kind == SWAP ? kw_array_swap : kw_array_copy)(
                                               arrays[step->a], arrays[step->b]));
         else if (!instance->merger)
             expect_ok_or_report(instance, kw_kernel_compute(instance->kernels[n]));
+        instance->state->completed += n == program->step_count - 1;
     }
     expect_ok_or_report(instance, kw_finish(instance->objects.context));
+    return going;
+}
+
+/* Wrapped memory goes with the values, so this follows the swaps as far as the run has come. */
+static void follow_swaps(ref_instance *instance, const ref_run *run)
+{
+    const ref_program *program = instance->state->program;
+    int steps = instance->state->completed * program->step_count;
+    for (int n = 0; n < program->step_count - 1 && run->replays; n++) {
+        if (program->steps[n].kind == UNTIL && holds(instance, &program->steps[n])) {
+            steps += n;
+            break;
+        }
+    }
+    for (int n = 0; n < steps; n++) {
+        const ref_step *step = &program->steps[n % program->step_count];
+        if (step->kind == SWAP)
+            ref_swap(instance->wrapped, step->a, step->b);
+    }
 }
 
 static void read_back(ref_instance *instance)
@@ -249,7 +294,7 @@ static void read_back(ref_instance *instance)
     for (int n = 0; n < state->program->array_count; n++) {
         if (instance->wrapped[n] && !ref_wrap_read(state, n, instance->wrapped[n]))
             snprintf(instance->error, sizeof instance->error, "memory around a%02d was written", n);
-        if (state->program->arrays[n].storage == OWNED)
+        if (!instance->wrapped[n] && state->program->arrays[n].storage < TEMPORARY)
             transfer(instance, state, n, false);
     }
     for (int n = 0; n < state->program->scalar_count; n++)
@@ -258,17 +303,21 @@ static void read_back(ref_instance *instance)
 
 void ref_instance_run(ref_instance *instance, const ref_run *run)
 {
-    const ref_program *program = instance->state->program;
-    instance->reports = 0;
+    instance->reports = instance->state->completed = 0;
     configure(instance, run);
-    if (instance->sequence)
+    if (instance->sequence) {
         expect_ok_or_report(instance, kw_sequence_run(instance->sequence, run->replays));
-    for (int count = 0; count < run->replays; count++) {
-        if (!instance->sequence)
-            replay(instance);
-        for (int n = 0; n < program->step_count; n++)
-            if (program->steps[n].kind == SWAP)
-                ref_swap(instance->wrapped, program->steps[n].a, program->steps[n].b);
+        instance->state->completed = (int)kw_sequence_completed(instance->sequence);
     }
+    while (!instance->sequence && instance->state->completed < run->replays && replay(instance))
+        continue;
+    follow_swaps(instance, run);
     read_back(instance);
+}
+
+const char *ref_instance_plan(const ref_instance *instance)
+{
+    return instance->sequence ? kw_sequence_explain(instance->sequence)
+           : instance->merger ? kw_merger_explain(instance->merger)
+                              : NULL;
 }

@@ -37,10 +37,13 @@ ref_instance *ref_instance_new(kw_context *context, const ref_program *program,
                                const int64_t size[3], ref_way way);
 void ref_instance_free(ref_instance *instance);
 
-/* Gives the arrays the values that they have in `state`. */
+/* Gives the arrays, and the scalars that kernels assign, the values that they have in `state`. */
 void ref_instance_load(ref_instance *instance, const ref_state *state);
 
 /* Runs, waits, and reads everything back. */
 void ref_instance_run(ref_instance *instance, const ref_run *run);
+
+/* The explanation of its sequence or merger, or NULL. */
+const char *ref_instance_plan(const ref_instance *instance);
 
 #endif

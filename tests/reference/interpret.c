@@ -50,7 +50,8 @@ static void copy_interior(ref_state *state, int to, int from)
     }
 }
 
-static void replay(ref_state *state, const ref_run *run)
+/* False if an until ends the run. */
+static bool replay(ref_state *state, const ref_run *run)
 {
     const ref_program *program = state->program;
     for (int n = 0; n < program->array_count; n++)
@@ -67,17 +68,24 @@ static void replay(ref_state *state, const ref_run *run)
             fill_halo(state, step);
         else if (step->kind == SWAP)
             ref_swap(state->cells, step->a, step->b);
-        else
+        else if (step->kind == COPY)
             copy_interior(state, step->a, step->b);
+        else if (step->kind == HOST_CALL)
+            state->scalars[step->a].i += 2;
+        state->completed += n == program->step_count - 1;
+        if (step->kind == UNTIL && ref_truth(state->scalars[step->a]))
+            return false;
     }
+    return true;
 }
 
 void ref_interpret(ref_state *state, const ref_run *run)
 {
-    state->must_report = state->may_report = 0;
+    state->must_report = state->may_report = state->of_producers = 0;
     memcpy(state->scalars, run->scalars,
            (size_t)state->program->first_result * sizeof *run->scalars);
-    for (int n = 0; n < run->replays; n++)
-        replay(state, run);
-    state->may_report |= state->must_report;
+    state->completed = 0;
+    while (state->completed < run->replays && replay(state, run))
+        continue;
+    state->may_report |= state->must_report | state->of_producers;
 }

@@ -27,6 +27,7 @@ typedef struct machine {
     int64_t count[3], place[3]; /* of the domain's points, and of this one among them */
     traced locals[MAX_LOCALS][MAX_ELEMENTS];
     ref_reduction reductions[MAX_REDUCTIONS];
+    bool produces; /* it writes a temporary */
 } machine;
 
 static traced evaluate(machine *m, const ref_node *node);
@@ -206,8 +207,14 @@ static void assign(machine *m, const ref_statement *statement)
     traced values[MAX_TARGETS];
     for (int n = 0; n < statement->count; n++)
         values[n] = evaluate(m, statement->value[n]);
-    for (int n = 0; n < statement->count; n++)
-        put(m, locate(m, statement->target[n]), statement->target[n]->type, values[n]);
+    for (int n = 0; n < statement->count; n++) {
+        const ref_node *target = statement->target[n];
+        put(m, locate(m, target), target->type, values[n]);
+        while (target->kind == SHIFT)
+            target = target->operand[0];
+        m->produces |=
+            target->kind == CELL && m->state->program->arrays[target->id].storage == TEMPORARY;
+    }
 }
 
 static void declare(machine *m, const ref_statement *statement)
@@ -292,6 +299,8 @@ static flow execute(machine *m, const ref_statement *statement)
     case REDUCE:
         reduce(m, statement->value[1]);
         break;
+    case SET:
+        break;
     }
     return GO_ON;
 }
@@ -365,9 +374,18 @@ void ref_interpret_kernel(ref_state *state, const ref_kernel *kernel, const int6
         if (s->kind == REDUCE)
             ref_reduction_start(&m->reductions[s->value[1]->id], s->value[1]->op,
                                 s->value[1]->type);
+    const uint64_t earlier = state->must_report;
     visit(m, begin, end, true);
-    for (const ref_statement *s = kernel->body; s; s = s->next)
+    if (m->produces) {
+        state->of_producers |= state->must_report;
+        state->must_report = earlier;
+    }
+    for (const ref_statement *s = kernel->body; s; s = s->next) {
         if (s->kind == REDUCE)
             assign_total(m, s);
+        else if (s->kind == SET)
+            state->scalars[s->target[0]->id] =
+                ref_convert(s->target[0]->type, consume(m, s->value[0]));
+    }
     free(m);
 }

@@ -94,6 +94,7 @@ static void print_head(FILE *out, const ref_kernel *kernel, const ref_statement 
         fprintf(out, "atomic %s ", REF_OPERATORS[statement->op].name);
         /* fall through */
     case ASSIGN:
+    case SET:
     case REDUCE:
         print_list(out, "", statement->target, statement->count, ", ", " = ");
         print_list(out, "", statement->value, statement->count, ", ", "");
@@ -139,8 +140,9 @@ static void print_kernel(FILE *out, const ref_kernel *kernel, int id)
             kernel->shaped ? ", given its shape" : "", kernel->independent ? ", independent" : "",
             kernel->unchecked ? ", unchecked" : "");
     for (int axis = 0; axis < kernel->rank; axis++)
-        fprintf(out, "; %c: %s, reach %d, stride %d", "ijk"[axis], SPANS[kernel->span[axis]],
-                kernel -> reach[axis], kernel -> stride[axis]);
+        fprintf(out, "; %c: %s, reach %d, stride %d, extra %d", "ijk"[axis],
+                SPANS[kernel->span[axis]], kernel -> reach[axis], kernel -> stride[axis],
+                kernel -> extra[axis]);
     fputc('\n', out);
     print_block(out, kernel, kernel->body, 4);
 }
@@ -173,6 +175,8 @@ static void print_step(FILE *out, const ref_program *program, const ref_step *st
         fprintf(out, "halo of a%02d, %c %s: %s, %s\n", step->a, "ijk"[step->face / 2],
                 step -> face % 2 ? "high" : "low", RULES[step->rule],
                 ref_show(step->value->literal).text);
+    else if (step->kind >= UNTIL)
+        fprintf(out, step->kind == UNTIL ? "until s%d\n" : "on the host, s%d += 2\n", step->a);
     else
         fprintf(out, "%s a%02d, a%02d\n", step->kind == SWAP ? "swap" : "copy", step->a, step->b);
 }

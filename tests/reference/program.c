@@ -25,6 +25,7 @@ ref_program *ref_program_new(uint64_t seed, int rank, bool strict)
     program->seed = seed;
     program->rank = rank;
     program->strict = strict;
+    program->list_percent = 60;
     ref_add_scalar(program, KW_I32);
     ref_add_scalar(program, KW_I64);
     ref_add_scalar(program, KW_I32);
@@ -93,6 +94,17 @@ kw_shape ref_shape(const ref_array *array, const int64_t size[3])
         shape.halo[axis] = array->halo[axis];
     }
     return shape;
+}
+
+kw_shape ref_domain(const ref_kernel *kernel, const int64_t size[3])
+{
+    ref_array domain = ref_plain_array(KW_F32, kernel->rank, 0);
+    for (int axis = 0; axis < kernel->rank; axis++) {
+        domain.halo[axis] = kernel->reach[axis];
+        domain.scale[axis] = !kernel->fixed;
+        domain.extra[axis] = kernel->extra[axis];
+    }
+    return ref_shape(&domain, size);
 }
 
 static struct ref_piece *new_piece(ref_program *program)

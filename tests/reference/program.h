@@ -14,8 +14,8 @@ enum {
     MAX_ELEMENTS = 7, /* in a private array or table */
     MAX_TARGETS = 3,  /* in one assignment */
     MAX_REDUCTIONS = 4,
-    MAX_KERNELS = 12,
-    MAX_STEPS = 80
+    MAX_KERNELS = 24,
+    MAX_STEPS = 128
 };
 
 /* The first scalars steer the subscripts. The access numbered WILD drops its guard or is off by
@@ -73,6 +73,7 @@ typedef enum ref_statement_kind {
     CONTINUE,
     RETURN,
     ATOMIC,
+    SET,   /* target[0], a scalar, gets value[0], after the points */
     REDUCE /* target[0], a scalar, gets value[0], in which value[1] is the reduction */
 } ref_statement_kind;
 
@@ -99,6 +100,8 @@ typedef struct ref_kernel {
     int reach[3]; /* how far its points may enter the halo */
     ref_span span[3];
     int stride[3];
+    int extra[3]; /* points beyond the program's size, or if it is `fixed`, in all */
+    bool fixed;
     bool listed, shaped; /* it runs on an index list; it is given its domain */
     bool independent, unchecked;
     int local_count;
@@ -106,11 +109,18 @@ typedef struct ref_kernel {
     ref_statement *body;
 } ref_kernel;
 
-typedef enum ref_step_kind { RUN_KERNEL, FILL_HALO, SWAP, COPY } ref_step_kind;
+typedef enum ref_step_kind {
+    RUN_KERNEL,
+    FILL_HALO,
+    SWAP,
+    COPY,
+    UNTIL,    /* the scalar is not 0; the step before assigns it */
+    HOST_CALL /* which adds 2 to the scalar */
+} ref_step_kind;
 
 typedef struct ref_step {
     ref_step_kind kind;
-    int a, b; /* a kernel, or arrays */
+    int a, b; /* a kernel, arrays, or a scalar */
     kw_face face;
     kw_boundary rule;
     const ref_node *value; /* a literal */
@@ -122,6 +132,7 @@ typedef struct ref_program {
     bool strict;      /* and exact throughout, so the interpreter can run it */
     bool tame;        /* its data has no NaN or infinity, which would spread over a grid */
     int least_size;   /* along any axis */
+    int list_percent; /* of the points, in an index list */
     int site_count;   /* accesses that WILD can pick */
     int first_result; /* kernels assign the scalars from here on */
     int array_count, scalar_count, kernel_count, step_count;
@@ -149,6 +160,9 @@ ref_kernel *ref_add_kernel(ref_program *program, int rank);
 /* An owned array of the program's own extents. */
 ref_array ref_plain_array(kw_type type, int rank, int halo);
 kw_shape ref_shape(const ref_array *array, const int64_t size[3]);
+
+/* The shape over which a kernel runs, with its reach as the halo. */
+kw_shape ref_domain(const ref_kernel *kernel, const int64_t size[3]);
 
 /* Copies that belong to the program. */
 const ref_node *ref_make(ref_program *program, ref_node node);

@@ -82,32 +82,47 @@ static bool names_one_of(const char *report, uint64_t faults)
     return named;
 }
 
-static verdict judge(trial *t, const ref_state *expected, const ref_instance *got)
+static bool has_rings(const ref_instance *instance)
+{
+    const char *plan = ref_instance_plan(instance);
+    return plan && strstr(plan, "into a ring");
+}
+
+static verdict judge(const ref_state *expected, const ref_instance *got, char *message,
+                     size_t capacity)
 {
     if (got->error[0]) {
-        snprintf(t->message, sizeof t->message, "%s", got->error);
+        snprintf(message, capacity, "%s", got->error);
         return REFUSED;
     }
     if (got->reports && !names_one_of(got->report, expected->may_report)) {
-        snprintf(t->message, sizeof t->message, "a false report: %s", got->report);
+        snprintf(message, capacity, "a false report: %s", got->report);
         return WRONG_REPORT;
     }
-    if (ref_differ(expected, got->state, t->message, sizeof t->message))
+    if (ref_differ(expected, got->state, message, capacity))
         return WRONG_VALUE;
-    const bool repeated = got->reports > 1 && t->program->step_count == 1;
-    if (repeated || (expected->must_report && !got->reports)) {
-        snprintf(t->message, sizeof t->message, "%d reports of the faults in the set %#llx",
-                 got->reports, (unsigned long long)expected->must_report);
+    const bool repeated = got->reports > 1 && expected->program->step_count == 1;
+    const uint64_t due = expected->must_report |
+                         (expected->of_producers && !has_rings(got) ? expected->of_producers : 0);
+    if (repeated || (due && !got->reports)) {
+        snprintf(message, capacity, "%d reports of the faults in the set %#llx", got->reports,
+                 (unsigned long long)due);
         return WRONG_REPORT;
     }
     return AGREES;
+}
+
+bool ref_agrees(const ref_state *expected, const ref_instance *got, char *message, size_t capacity)
+{
+    return judge(expected, got, message, capacity) == AGREES;
 }
 
 static verdict compare_with_library(trial *t, ref_instance *baseline, const ref_instance *got)
 {
     ref_instance_run(baseline, &t->run);
     baseline->state->must_report = baseline->state->may_report = baseline->reports ? UINT64_MAX : 0;
-    return judge(t, baseline->state, baseline->error[0] ? baseline : got);
+    return judge(baseline->state, baseline->error[0] ? baseline : got, t->message,
+                 sizeof t->message);
 }
 
 static verdict try_size(trial *t)
@@ -132,7 +147,8 @@ static verdict try_size(trial *t)
         ref_instance_run(tested, &t->run);
         if (!baseline)
             ref_interpret(state, &t->run);
-        result = baseline ? compare_with_library(t, baseline, tested) : judge(t, state, tested);
+        result = baseline ? compare_with_library(t, baseline, tested)
+                          : judge(state, tested, t->message, sizeof t->message);
         const char *plan = t->way.driver == TILED ? kw_sequence_explain(tested->sequence) : NULL;
         t->tally.runs++;
         t->tally.tiled_runs += plan && strstr(plan, "Time tiling: on");
@@ -173,20 +189,19 @@ static void shrink(trial *t, verdict failure)
     try_size(t);
 }
 
-static void print_trial(const trial *t)
+void ref_print_run(const ref_program *program, ref_way way, const int64_t size[3],
+                   const ref_run *run)
 {
     static const char *const DRIVERS[] = {"one by one", "merged", "a sequence", "tiled"};
-    const ref_run *run = &t->run;
-    ref_print(stderr, t->program);
+    ref_print(stderr, program);
     fprintf(stderr, "%s, %s, width %d; size %d x %d x %d; %d replays; tiles of %d, %d deep\n",
-            t->program->strict ? "strict" : "not strict", DRIVERS[t->way.driver], t->way.width,
-            (int)t->size[0], (int)t->size[1], (int)t->size[2], run->replays, run->tile_extent,
-            run->tile_depth);
-    for (int n = 0; n < t->program->first_result; n++)
+            program->strict ? "strict" : "not strict", DRIVERS[way.driver], way.width, (int)size[0],
+            (int)size[1], (int)size[2], run->replays, run->tile_extent, run->tile_depth);
+    for (int n = 0; n < program->first_result; n++)
         fprintf(stderr, "s%d = %s; ", n, ref_show(run->scalars[n]).text);
-    for (int n = 0; n < t->program->kernel_count; n++)
+    for (int n = 0; n < program->kernel_count; n++)
         for (int axis = 0; axis < 3; axis++)
-            if (t->program->kernels[n].span[axis] != WHOLE)
+            if (program->kernels[n].span[axis] != WHOLE)
                 fprintf(stderr, "k%d has %c from %d up to %d; ", n, "ijk"[axis],
                         (int)run -> begin[n][axis], (int)run -> end[n][axis]);
     fputc('\n', stderr);
@@ -201,7 +216,7 @@ ref_tally ref_check(kw_context *context, ref_program *program, ref_way way, int 
             continue;
         if (getenv("KW_TEST_SHRINK") && result != REFUSED)
             shrink(&t, result);
-        print_trial(&t);
+        ref_print_run(program, way, t.size, &t.run);
         ck_abort_msg("KW_TEST_SEED=%d: %s", (int)program->seed, t.message);
     }
     return t.tally;

@@ -23,4 +23,10 @@ void ref_add_seeds(TCase *tests, const TTest *test, int usual_count);
  * gets every length up to 35. */
 ref_tally ref_check(kw_context *context, ref_program *program, ref_way way, int size_count);
 
+/* Whether the values, and the reports of faults, are as expected. If not, the message says how. */
+bool ref_agrees(const ref_state *expected, const ref_instance *got, char *message, size_t capacity);
+
+void ref_print_run(const ref_program *program, ref_way way, const int64_t size[3],
+                   const ref_run *run);
+
 #endif

@@ -3,3 +3,5 @@ REFERENCE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/reference/*.c)
 REFERENCE_SUITES := $(basename $(shell grep -lE '"(expect|reference/[a-z]+)\.h"' tests/test_*.c))
 
 $(REFERENCE_SUITES:%=$(BUILD)/%): $(REFERENCE_OBJECTS)
+
+include tests/nest/rules.mk

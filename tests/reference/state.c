@@ -108,7 +108,7 @@ ref_run ref_random_run(const ref_state *state, ref_dice *dice)
     for (int n = 0; n < program->kernel_count; n++) {
         const ref_kernel *kernel = &program->kernels[n];
         for (int axis = 0; axis < 3; axis++) {
-            const int size = axis < kernel->rank ? (int)state->size[axis] : 1;
+            const int size = (int)ref_domain(kernel, state->size).extent[axis];
             choose_range(dice, kernel->span[axis], size, kernel->reach[axis], &run.begin[n][axis],
                          &run.end[n][axis]);
         }
@@ -120,7 +120,7 @@ bool ref_is_listed(const ref_state *state, const int64_t point[3])
 {
     ref_dice dice = {state->program->seed + (uint64_t)(state->size[0] + 101 * point[0] +
                                                        100003 * point[1] + 10000019 * point[2])};
-    return ref_chance(&dice, 60);
+    return ref_chance(&dice, state->program->list_percent);
 }
 
 void ref_swap(void **cells, int a, int b)
@@ -153,6 +153,11 @@ static bool arrays_differ(const ref_state *expected, const ref_state *got, int n
 bool ref_differ(const ref_state *expected, const ref_state *got, char *message, size_t capacity)
 {
     const ref_program *program = expected->program;
+    if (expected->completed != got->completed) {
+        snprintf(message, capacity, "%d replays should be complete, and %d are",
+                 expected->completed, got->completed);
+        return true;
+    }
     for (int n = 0; n < program->array_count; n++)
         if (program->arrays[n].storage < TEMPORARY &&
             arrays_differ(expected, got, n, message, capacity))

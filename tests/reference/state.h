@@ -15,9 +15,12 @@ typedef struct ref_state {
     kw_shape shapes[MAX_ARRAYS];
     void *cells[MAX_ARRAYS]; /* dense, with the halo; NULL for a view */
     ref_value scalars[MAX_SCALARS];
+    int completed; /* replays of the latest run */
     /* Sets of the faults of the latest run. The manual leaves open whether a
      * bad value is reported that only reaches a variable, or the condition of an unused select. */
     uint64_t must_report, may_report;
+    /* Those of kernels that write temporaries, whose unread points a pipeline may leave out. */
+    uint64_t of_producers;
 } ref_state;
 
 typedef struct ref_run {

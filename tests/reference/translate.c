@@ -111,6 +111,7 @@ static void translate_head(translator *t, const ref_statement *statement)
         [BREAK] = kw_kernel_break, [CONTINUE] = kw_kernel_continue, [RETURN] = kw_kernel_return};
     switch (statement->kind) {
     case ASSIGN:
+    case SET:
     case REDUCE:
         kw_kernel_add(t->kernel, kw_assign(build_vector(t, statement->target, statement->count),
                                            build_vector(t, statement->value, statement->count)));

@@ -9,7 +9,7 @@ enum { SENTINEL = 0xa5, GUARD_ELEMENTS = 33, OTHER_MEMBERS = 2 };
 static int64_t place_in_memory(const ref_state *state, int n, int64_t place)
 {
     const kw_shape *shape = &state->shapes[n];
-    if (state->program->arrays[n].storage == WRAPPED)
+    if (state->program->arrays[n].storage != STRUCT_MEMBER)
         return GUARD_ELEMENTS + place;
     const int64_t cells = ref_element_count(shape) / shape->components;
     return GUARD_ELEMENTS + place % cells * (shape->components + OTHER_MEMBERS) + place / cells;
