@@ -213,7 +213,7 @@ static kw_status get_scalar(kw_scalar *scalar, ref_value *value)
                                       : kw_scalar_get_u64(scalar, &value->u);
 }
 
-static void configure(ref_instance *instance, const ref_run *run)
+void ref_instance_configure(ref_instance *instance, const ref_run *run)
 {
     const ref_program *program = instance->state->program;
     for (int n = 0; n < program->first_result; n++)
@@ -304,7 +304,7 @@ static void read_back(ref_instance *instance)
 void ref_instance_run(ref_instance *instance, const ref_run *run)
 {
     instance->reports = instance->state->completed = 0;
-    configure(instance, run);
+    ref_instance_configure(instance, run);
     if (instance->sequence) {
         expect_ok_or_report(instance, kw_sequence_run(instance->sequence, run->replays));
         instance->state->completed = (int)kw_sequence_completed(instance->sequence);

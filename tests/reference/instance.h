@@ -40,7 +40,10 @@ void ref_instance_free(ref_instance *instance);
 /* Gives the arrays, and the scalars that kernels assign, the values that they have in `state`. */
 void ref_instance_load(ref_instance *instance, const ref_state *state);
 
-/* Runs, waits, and reads everything back. */
+/* Sets the scalars, ranges and tiles of a run. */
+void ref_instance_configure(ref_instance *instance, const ref_run *run);
+
+/* Configures, runs, waits, and reads everything back. */
 void ref_instance_run(ref_instance *instance, const ref_run *run);
 
 /* The explanation of its sequence or merger, or NULL. */

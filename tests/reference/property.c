@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUNS_PER_SIZE = 3, SHORT_LENGTHS = 36 };
+enum { RUNS_PER_SIZE = 3, SHORT_LENGTHS = 36, LONG_FACTOR = 10 };
 
 typedef enum verdict { AGREES, REFUSED, WRONG_VALUE, WRONG_REPORT } verdict;
 
@@ -16,7 +16,7 @@ typedef struct trial {
     int number; /* sets the size and the data */
     int64_t size[3];
     ref_run run;
-    ref_tally tally;
+    int tiled_runs;
     char message[MESSAGE_BYTES + 64];
 } trial;
 
@@ -29,7 +29,8 @@ static int setting(const char *name, int usual)
 void ref_add_seeds(TCase *tests, const TTest *test, int usual_count)
 {
     const int first = setting("KW_TEST_SEED", 0);
-    tcase_add_loop_test(tests, test, first, first + setting("KW_TEST_COUNT", usual_count));
+    const int count = usual_count * (setting("KW_TEST_LONG", 0) ? LONG_FACTOR : 1);
+    tcase_add_loop_test(tests, test, first, first + setting("KW_TEST_COUNT", count));
 }
 
 /* Three sizes of four have a short row. The others have several blocks of a reduction in a row,
@@ -150,10 +151,7 @@ static verdict try_size(trial *t)
         result = baseline ? compare_with_library(t, baseline, tested)
                           : judge(state, tested, t->message, sizeof t->message);
         const char *plan = t->way.driver == TILED ? kw_sequence_explain(tested->sequence) : NULL;
-        t->tally.runs++;
-        t->tally.tiled_runs += plan && strstr(plan, "Time tiling: on");
-        t->tally.untileable_runs += plan && (strstr(plan, "a periodic axis is too short") ||
-                                             strstr(plan, "a temporary must be cleared"));
+        t->tiled_runs += plan && strstr(plan, "Time tiling: on");
     }
     if (baseline)
         ref_instance_free(baseline);
@@ -207,7 +205,7 @@ void ref_print_run(const ref_program *program, ref_way way, const int64_t size[3
     fputc('\n', stderr);
 }
 
-ref_tally ref_check(kw_context *context, ref_program *program, ref_way way, int size_count)
+int ref_check(kw_context *context, ref_program *program, ref_way way, int size_count)
 {
     trial t = {.context = context, .program = program, .way = way};
     for (t.number = 0; t.number < size_count; t.number++) {
@@ -219,5 +217,5 @@ ref_tally ref_check(kw_context *context, ref_program *program, ref_way way, int 
         ref_print_run(program, way, t.size, &t.run);
         ck_abort_msg("KW_TEST_SEED=%d: %s", (int)program->seed, t.message);
     }
-    return t.tally;
+    return t.tiled_runs;
 }
