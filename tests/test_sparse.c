@@ -163,6 +163,24 @@ START_TEST(a_sparse_row_is_summed_or_its_fault_is_named)
 }
 END_TEST
 
+START_TEST(a_list_by_columns_may_be_padded_with_anything)
+{
+    zeros("count", KW_I32, kw_1d(37));
+    zeros("list", KW_I32, kw_2d(37, 4));
+    ramp("x", KW_F32, kw_1d(40));
+    kw_array *y = blank("y", KW_F32, kw_1d(37));
+    RUN("count = i % 5; for (int q = 0; q < 4; q++) list[i,q] = q < i % 5 ? i + q : i < 16 ? 0 : "
+        "-1");
+    kw_kernel *total =
+        formula_kernel("float s = 0; for (int q = 0; q < count; q++) s += x[list[i,q]]; y = s");
+    ASSERT_OK(run_kernel(total));
+    ASSERT_EACH(y, i % 5 * (2 * i + i % 5 - 1) * 0.5);
+    RUN("list[3,1] = 40");
+    ASSERT_FAILS(run_kernel(total), KW_ERROR_BOUNDS, "'x'");
+    ASSERT_EACH(y, i % 5 * (2 * i + i % 5 - 1) * 0.5 - 4 * (i == 3));
+}
+END_TEST
+
 START_TEST(a_trip_that_stores_is_not_repeated)
 {
     ARRAY_OF("row", KW_I32, 0, 2, 5);
@@ -205,6 +223,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(grids, a_remainder_keeps_its_sign_in_a_colouring);
     TCase *rows = tagged_case(suite, "rows", "oclgrind");
     tcase_add_loop_test(rows, a_sparse_row_is_summed_or_its_fault_is_named, 0, COUNT_OF(WIDTHS));
+    tcase_add_test(rows, a_list_by_columns_may_be_padded_with_anything);
     tcase_add_test(rows, a_trip_that_stores_is_not_repeated);
     tcase_add_test(rows, a_counter_keeps_its_own_value_past_its_loop);
     return suite;

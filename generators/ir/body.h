@@ -12,6 +12,9 @@ typedef int32_t kwg_value;
 
 enum { KWG_OPERANDS = 5, KWG_STORED = 4 };
 
+/* The aux of a KWG_IF or KWG_EXIT that only a fault takes. */
+enum { KWG_SELDOM = 1 };
+
 typedef enum kwg_variation {
     KWG_UNIFORM, /* the same in every lane */
     KWG_LINEAR,  /* an integer that grows by `stride` from lane to lane */

@@ -49,8 +49,8 @@ typedef struct kwg_lowering {
  * or two for an integer total that is checked. */
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
 
-/* The same body for one lane, with faster loops; see speculate.c. */
-kwg_body *kwg_speculate(kwg_body *body);
+/* The same body with faster loops, and faster still if it has a single lane; see speculate.c. */
+kwg_body *kwg_speculate(const kwg_body *body, bool single_lane);
 
 /* A kernel's points, for analysis alone: the predicate of a load from a local array says which
  * points reach it, and no access is guarded. */

@@ -183,15 +183,24 @@ static void emit_barrier(kwg_writer *w, const kwg_instruction *in)
         kwg_close(w->out);
 }
 
+static const char *rarely(kwg_writer *w, kwg_value condition)
+{
+    return kwg_library_use(&w->library, "rarely", KW_I32, kwg_lanes_of(w, condition));
+}
+
 static void emit_control(kwg_writer *w, const kwg_instruction *in)
 {
-    if (in->op == KWG_IF && in->cold && kwg_lanes_of(w, in->operand[0]) > 1)
-        kwg_open(w->out, "if (%s(%s))", kwg_function_for(w, "rarely", KW_I32),
+    if (in->op == KWG_IF &&
+        (in->aux == KWG_SELDOM || (in->cold && kwg_lanes_of(w, in->operand[0]) > 1)))
+        kwg_open(w->out, "if (%s(%s))", rarely(w, in->operand[0]),
                  kwg_first_lane(w, in->operand[0]));
     else if (in->op == KWG_IF)
         kwg_open(w->out, "if (%s)", kwg_any_lane(w, in->operand[0]));
     else if (in->op == KWG_LOOP)
         kwg_open(w->out, "for (;;)");
+    else if (in->op == KWG_EXIT && in->aux == KWG_SELDOM)
+        kwg_line(w->out, "if (%s(!%s)) break;", rarely(w, in->operand[0]),
+                 kwg_first_lane(w, in->operand[0]));
     else if (in->op == KWG_EXIT)
         kwg_line(w->out, "if (!%s) break;", kwg_any_lane(w, in->operand[0]));
     else

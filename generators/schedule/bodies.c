@@ -39,13 +39,14 @@ static void lower_stage(kwg_scheduling *plan, kwg_stage *stage, bool *in_registe
                         .in_registers = stage->phase == KWG_POINTS ? in_registers : NULL,
                         .faults = &faults,
                         .may_alternate = in_rows && domain->step[0] == 1 && !kwg_is_swept(domain)});
-    if (plan->unit->target->schedule == KWG_CHUNKS && stage->forced_lanes <= 1 &&
-        kwg_walks_apart(plan->unit, stage->body))
-        stage->body = kwg_speculate(stage->body);
     stage->first_fault = plan->faults.list.count;
     for (int n = 0; n < faults.list.count; n++)
         *KWG_PUSH(plan->arena, plan->faults.list) = faults.list.at[n];
     count_slow_parts(plan->unit, stage);
+    if (plan->unit->target->schedule == KWG_CHUNKS && stage->masked_loops && stage->gathers)
+        stage->body = kwg_speculate(stage->body, stage->forced_lanes
+                                                     ? stage->forced_lanes == 1
+                                                     : kwg_walks_apart(plan->unit, stage->body));
 }
 
 void kwg_lower_stages(kwg_scheduling *plan, kwg_arena *scratch)
