@@ -14,12 +14,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KW_VERSION "1.1.0"
-#define KW_VERSION_MAJOR 1
-#define KW_VERSION_MINOR 1
+#define KW_VERSION "2.0.0"
+#define KW_VERSION_MAJOR 2
+#define KW_VERSION_MINOR 0
 #define KW_VERSION_PATCH 0
 
-/* For `#if KW_VERSION_NUMBER >= 10100`, which is true from 1.1.0 on. */
+/* For `#if KW_VERSION_NUMBER >= 20000`, which is true from 2.0.0 on. */
 #define KW_VERSION_NUMBER (10000 * KW_VERSION_MAJOR + 100 * KW_VERSION_MINOR + KW_VERSION_PATCH)
 
 #if defined(__GNUC__)

@@ -102,7 +102,7 @@ KW_API kw_status kw_sequence_timing(kw_sequence *sequence, bool time);
 KW_API kw_status kw_sequence_time(kw_sequence *sequence, const char *kernel, double *seconds);
 
 /* A table of the time and GB/s of each launch and host step of the timed runs. Valid until the
- * next call of this function or of kw_sequence_timing. NULL on failure. */
+ * sequence is next changed, timed or asked for it. NULL on failure. */
 KW_API const char *kw_sequence_profile(kw_sequence *sequence);
 
 /* Launches of generated code in one replay that runs by itself, or -1 on failure. A long run may

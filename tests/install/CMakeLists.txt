@@ -5,7 +5,7 @@ find_package(kernweave QUIET COMPONENTS missing)
 if(kernweave_FOUND)
   message(FATAL_ERROR "A component that does not exist was found.")
 endif()
-find_package(kernweave 1.0 REQUIRED COMPONENTS io mpi mpi-io fortran OPTIONAL_COMPONENTS missing)
+find_package(kernweave 2.0 REQUIRED COMPONENTS io mpi mpi-io fortran OPTIONAL_COMPONENTS missing)
 
 function(program name source target)
   add_executable(${name} ${source})
