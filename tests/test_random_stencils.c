@@ -90,6 +90,17 @@ START_TEST(any_time_step_gives_the_interpreters_bits)
 }
 END_TEST
 
+/* The driver's compiler once aborted on this. */
+START_TEST(bytes_can_be_scaled_by_a_choice_of_constants)
+{
+    filled("a", KW_U8, kw_1d(99), 200);
+    filled("c", KW_U8, kw_1d(99), 9);
+    kw_array *b = zeros("b", KW_U8, kw_1d(99));
+    RUN("b = a + ((i & 3) > 1 ? 3 : 13)*c");
+    ASSERT_EACH(b, (200 + (i % 4 > 1 ? 3 : 13) * 9) % 256);
+}
+END_TEST
+
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("random stencils");
@@ -98,5 +109,6 @@ Suite *kw_test_suite(void)
                   1);
     ref_add_seeds(device_case(suite, "calls"), tiles_give_the_bits_of_single_calls, 1);
     ref_add_seeds(tagged_case(suite, "any", "quick"), any_time_step_gives_the_interpreters_bits, 1);
+    tcase_add_test(device_case(suite, "bytes"), bytes_can_be_scaled_by_a_choice_of_constants);
     return suite;
 }

@@ -176,6 +176,22 @@ static bool is_power_of_two(double value)
     return fabs(frexp(value, &exponent)) == 0.5;
 }
 
+/* LLVM 15 for AVX2 can abort where it multiplies bytes by a choice between two constants. */
+static bool upsets_llvm(const kwg_body *body, const kwg_instruction *user)
+{
+    const kwg_instruction *code = body->code.at;
+    if (user->op != KWG_SELECT || user->level != KWG_AT_POINT ||
+        code[user->operand[1]].op != KWG_CONSTANT || code[user->operand[2]].op != KWG_CONSTANT)
+        return false;
+    bool multiplies = false;
+    for (const kwg_instruction *in = user; in < code + body->code.count; in++) {
+        multiplies |= in->op == KWG_MUL || in->op == KWG_FMA;
+        if (multiplies && in->op == KWG_CONVERT && (in->type == KW_U8 || in->type == KW_I8))
+            return true;
+    }
+    return false;
+}
+
 /* Whether an operand is a literal that may differ between kernels which are otherwise the same, and
  * from which the driver's compiler makes nothing. */
 static bool can_lift(const kwg_unit *unit, const kwg_body *body, const kwg_instruction *user,
@@ -191,8 +207,9 @@ static bool can_lift(const kwg_unit *unit, const kwg_body *body, const kwg_instr
         return user->op == KWG_PUBLISH;
     /* Such as the colour in a red-black sweep. */
     if (!kwg_is_float(constant->type))
-        return (user->op == KWG_EQ || user->op == KWG_NE) &&
-               body->code.at[user->operand[!operand]].op < KWG_OPERATOR_END;
+        return upsets_llvm(body, user) ||
+               ((user->op == KWG_EQ || user->op == KWG_NE) &&
+                body->code.at[user->operand[!operand]].op < KWG_OPERATOR_END);
     const char *pattern = kwg_operators[user->op].real;
     const double value = kwg_bits_real(constant->bits);
     return pattern && *pattern != '@' && isfinite(value) && value != 0 &&
