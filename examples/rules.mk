@@ -1,5 +1,5 @@
 # `make examples` builds these into $(BUILD)/examples, and `make demo` runs heat.
-EXAMPLES := heat devices plan cavity taylor_green sod euler poisson multigrid particles
+EXAMPLES := heat devices plan cavity taylor_green sod euler seismic poisson multigrid particles
 SERIAL_EXAMPLES := $(EXAMPLES:%=$(BUILD)/examples/%)
 ALL_EXAMPLES := $(SERIAL_EXAMPLES) $(if $(MPI),$(BUILD)/examples/heat_mpi)
 HELPER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard examples/helper/*.c)))

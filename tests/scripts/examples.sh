@@ -54,6 +54,9 @@ wrote sod $((8 * 3 * 401))
 passes euler --n 101 --time 0.4 --output euler
 says 'change in energy'
 wrote euler $((4 * 4 * 101 * 101))
+passes seismic --n 301 --output seismic
+says 'error in the traces'
+wrote seismic $((4 * 512 * 225))
 passes poisson --n 63 --output poisson
 wrote poisson $((8 * 63 * 63))
 passes multigrid --levels 7
@@ -64,10 +67,12 @@ wrote particles $((8 * 33 * 33))
 # Grids too coarse for the answer.
 fails FAILED cavity --re 400 --n 32 --output cavity
 fails 'needs a larger --n' cavity --re 100000 --n 16 --output cavity
+fails FAILED seismic --n 64 --output seismic
+fails FAILED seismic --n 301 --damping 0 --output seismic
 fails FAILED sod --n 20 --output sod
 fails FAILED euler --n 32 --time 0.01 --output euler
 
-for example in heat devices plan cavity taylor_green sod euler poisson multigrid particles; do
+for example in heat devices plan cavity taylor_green sod euler seismic poisson multigrid particles; do
     passes $example --help
     says "^Usage: $example"
     fails 'try --help' $example --no-such-option
