@@ -12,8 +12,21 @@ QUICK_CASES := $(if $(QUICK),ONLY=quick)
 
 run-tests: $(TEST_RUNS) run-suites
 
+# After the tests, the checks run side by side, so that one's serial stretch leaves no core idle.
 check: check-packages
-	for target in test test-install $(CHECKS:%=check-%) check-coverage; do $(MAKE) $$target || exit; done
+	@+$(MAKE) --no-print-directory timed-check-format timed-test
+	@+$(MAKE) $(PARALLEL) --keep-going timed-check-coverage timed-check-oclgrind \
+	  $(addprefix timed-,check-fuzz check-threads test-install check-python check-tidy check-warnings)
+	@echo "All checks passed."
+
+timed-%:
+	@+began=$$(date +%s) && $(MAKE) --no-print-directory $* && \
+	  echo "== $*: passed in $$(($$(date +%s) - began)) s"
+
+# Each of these uses the kernels, the build or the scratch folder of the one before.
+timed-check-sanitize timed-check-pocl7: timed-check-grid
+timed-check-coverage timed-check-fuzz: timed-check-sanitize
+timed-check-oclgrind: timed-check-pocl7
 
 check-packages:
 	@$(NEED) $(RUN_PACKAGES) $(TEST_PACKAGES) $(DEMO_PACKAGES) $(CHECK_PACKAGES) $(CI_PACKAGES)
@@ -29,6 +42,8 @@ check-python: $(PYTHON_TOOLS)/requirements.txt
 	@$(PYTHON_TOOLS)/bin/ruff format --no-cache --quiet --diff $(PYTHON_FILES)
 	@$(PYTHON_TOOLS)/bin/ruff check --no-cache --quiet $(PYTHON_FILES)
 	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(filter lib/%,$(PYTHON_FILES))
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy --ignore-missing-imports \
+	  --no-site-packages $(filter tests/bench/%,$(PYTHON_FILES))
 
 check-tidy:
 	@+$(AGAIN) run-tidy
@@ -39,18 +54,26 @@ $(addprefix tidy-,$(filter %.c,$(C_FILES))): tidy-%:
 	@clang-tidy --quiet $* -- $(TEST_FLAGS) -fno-caret-diagnostics $(TIDY_FLAGS) \
 	  $(if $(QUICK),-Xclang -analyzer-config -Xclang max-nodes=5000)
 
-# The quick form leaves gcc to `make test WERROR=1`.
+tidy-generators/% tidy-lib/%: TIDY_FLAGS += $(STRICT)
+
+# The quick form builds nothing: `make test WERROR=1` has gcc's warnings, and check-tidy clang's.
 check-warnings:
-	@+$(if $(QUICK),,$(AGAIN) BUILD=$(BUILD)/gcc CC=gcc CXX=g++ WERROR=1 programs)
+ifeq ($(QUICK),)
+	@+$(AGAIN) BUILD=$(BUILD)/gcc CC=gcc CXX=g++ WERROR=1 programs
 	@+$(AGAIN) BUILD=$(BUILD)/clang CC=clang CXX=clang++ WERROR=1 CFLAGS=-O0 programs
+endif
 
 # The GPU's schedule, standard source, mirrors and staged transfers, all on PoCL.
 check-grid:
 	@+KW_SCHEDULE=grid KW_PORTABLE=1 $(AGAIN) $(QUICK_CASES) SKIP=native run-suites
 
+OCLGRIND = CK_FORK=yes $(AGAIN) SKIP="native footprint" RUNNER="sh tests/scripts/oclgrind.sh"
+
+# The random programs run once more on the CPU's schedule, with its rings and tiles.
 check-oclgrind:
-	@+$(AGAIN) ONLY="oclgrind$(if $(QUICK),, quick)" SKIP="native footprint" \
-	  RUNNER="sh tests/scripts/oclgrind.sh" run-suites
+	@+$(OCLGRIND) ONLY="oclgrind$(if $(QUICK),, quick)" run-suites
+	@+KW_SCHEDULE=chunks $(OCLGRIND) ONLY=oclgrind run-test_random_stencils \
+	  $(if $(QUICK),,run-test_random_lists run-test_random_kernels)
 
 POCL7 ?= $(SHARED)/pocl7
 
@@ -60,15 +83,17 @@ $(POCL7)/etc/OpenCL/vendors:
 check-pocl7: $(POCL7)/etc/OpenCL/vendors
 	@+OCL_ICD_VENDORS=$< $(AGAIN) $(QUICK_CASES) run-suites
 
-# One build serves AddressSanitizer, UndefinedBehaviorSanitizer and coverage. The leak checker
-# crashes if it tracks the thread-local storage of the libraries that the driver loads.
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# One build serves AddressSanitizer, UndefinedBehaviorSanitizer, coverage and the fuzzers. The leak
+# checker crashes if it tracks the thread-local storage of the libraries that the driver loads.
+SANITIZE := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
+  -fno-omit-frame-pointer -fprofile-instr-generate
+$(OBJECTS): LIBRARY_FLAGS += $(PROBES)
 SANITIZED := $(BUILD)/sanitize
-SANITIZED_MAKE = LLVM_PROFILE_FILE=$(abspath $(SANITIZED))/profiles/%m.profraw \
+SANITIZED_MAKE = LLVM_PROFILE_FILE=$(abspath $(SANITIZED))/$(if $(filter check-fuzz,$@),fuzz-)profiles/%m.profraw \
   LSAN_OPTIONS=suppressions=$(abspath tests/scripts/driver-leaks.txt):print_suppressions=0 \
   ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1 \
-  $(AGAIN) BUILD=$(SANITIZED) CC=clang \
-  CFLAGS="$(SANITIZE) -fprofile-instr-generate -fcoverage-mapping" \
+  $(AGAIN) BUILD=$(SANITIZED) CC=clang CFLAGS="$(SANITIZE)" SUITE_FLAGS=-O0 \
+  PROBES="-fcoverage-mapping -fsanitize=fuzzer-no-link" \
   $(if $(QUICK),KW_TEST_COUNT=1 SUITES="$(filter-out test_faults test_limits,$(SUITES))")
 
 check-sanitize:
@@ -82,7 +107,8 @@ check-coverage:
 
 check-threads:
 	@+TSAN_OPTIONS="halt_on_error=1 suppressions=$(abspath tests/scripts/driver-races.txt)" \
-	  $(AGAIN) BUILD=$(BUILD)/threads CC=clang CFLAGS="-O1 -g -fsanitize=thread" ONLY=threads \
+	  $(AGAIN) BUILD=$(BUILD)/threads CC=clang ONLY=threads \
+	  CFLAGS="$(if $(QUICK),-O0,-O1) -gline-tables-only -fsanitize=thread" \
 	  $(patsubst tests/%.c,run-%,$(shell grep -lE 'tcase_set_tags.*threads' tests/test_*.c))
 
 # Each tests/fuzz/NAME.c is a libFuzzer target, with optional NAME.dict and seeds in NAME/.
@@ -90,7 +116,7 @@ FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= $(if $(QUICK),10,300)
 
 check-fuzz:
-	@+$(AGAIN) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" run-fuzzers
+	@+$(SANITIZED_MAKE) run-fuzzers
 
 run-fuzzers: $(FUZZERS:%=run-fuzzer-%)
 

@@ -49,14 +49,13 @@ portable-suites: $(COMMA_LOCALE)
 	@install -m 755 tests/scripts/run-portable.sh $(PORTABLE)/run
 	@echo "Copy $(PORTABLE) to the other machine, and start its script 'run'."
 
-# The quick form leaves the disk cache out.
 run-test_%: $(BUILD)/tests/test_% $(COMMA_LOCALE)
 	@mkdir -p $(BUILD)/scratch
-	$(TEST_ENV) $(CHECK_ENV) $(if $(QUICK),KW_CACHE=off) $(RUNNER) $<
+	$(TEST_ENV) $(CHECK_ENV) sh tests/scripts/suite.sh tests/test_$*.c $(RUNNER) $<
 
 run-script-%: tests/scripts/%.sh all
 	@rm -rf $(BUILD)/scratch/$* && mkdir -p $(BUILD)/scratch/$*
-	$(TEST_ENV) CC="$(CC)" CXX="$(CXX)" VERSION=$(VERSION) \
+	$(TEST_ENV) QUICK=$(QUICK) CC="$(CC)" CXX="$(CXX)" VERSION=$(VERSION) \
 	  sh -eu $< $(abspath $(BUILD)) $(abspath $(BUILD))/scratch/$*
 	@echo "$*: passed"
 
@@ -66,7 +65,10 @@ $(COMMA_LOCALE):
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(TEST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LAST_FLAGS) -MMD -MP -c $< -o $@
+
+# For builds in which a suite's own assertions would take longer to optimise than to run.
+$(SUITES:%=$(BUILD)/tests/%.o): LAST_FLAGS := $(SUITE_FLAGS)
 
 # A suite links any further objects that are named as its prerequisites.
 $(PROGRAMS): %: %.o $(BUILD)/tests/support.o $(LIBRARY)

@@ -42,7 +42,7 @@ bench-portable:
 # The program fails on results that disagree, and never on a time.
 run-bench-agreement: $(BENCH)/bench
 	$(TEST_ENV) OMP_WAIT_POLICY=passive $< --repeats 1 --warm 0 --size 40 \
-	  triad chain hdiff small-adaptive > $<.log || { cat $<.log; false; }
+	  --no-peers triad chain hdiff seismic 'small-*' > $<.log || { cat $<.log; false; }
 	@echo "bench: results agree"
 
 $(BENCH)/%.o: tests/bench/%.c

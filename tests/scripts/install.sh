@@ -69,7 +69,8 @@ try_source "kernweave-$VERSION"
 in_source install PREFIX="$prefix" HDF5= MPI= FC=
 [ -z "$(find "$prefix" -name '*io.*' -o -name '*mpi*' -o -name '*fortran*')" ]
 
-if [ -e "$root/.git" ]; then
+# The quick form is for CI, whose own tree is a clone.
+if [ -e "$root/.git" ] && [ -z "$QUICK" ]; then
     git -c advice.detachedHead=false clone --quiet "$root" clone
     try_source clone
     [ -z "$(git -C clone status --porcelain)" ]
