@@ -101,6 +101,8 @@ void kwg_find_positions(kwg_dependences *graph, kwg_arena *scratch);
 
 /* The access of a located vertex's body that says where each point is. */
 kwg_value kwg_locator_of(const kwg_body *body, const kwg_position *position);
+/* The part of a locator's subscript that is its position; no value stands for 0. */
+kwg_value kwg_place_of(const kwg_body *body, kwg_value access, int axis);
 
 static inline kwg_interval kwg_hull(kwg_interval a, kwg_interval b)
 {

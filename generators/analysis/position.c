@@ -6,13 +6,15 @@
  * first. */
 #include "analysis/dependence.h"
 #include "analysis/domain.h"
+#include "ir/interval.h"
 
 static const kwg_interval far = {-KWG_FAR, KWG_FAR};
 
-/* A subscript as a value and a constant that is added to it. */
+/* A subscript as a value and the little that is added to it. */
 typedef struct sum {
     kwg_value base;
-    int64_t added;
+    kwg_interval added;
+    kwg_value fixed; /* the most of it that no loop of the body changes */
 } sum;
 
 /* How far the accesses to one array lie from those that locate their vertex. */
@@ -73,25 +75,45 @@ static const kwg_access *deciding_access(const placer *p, kwg_vertex vertex)
     return best;
 }
 
-/* A narrow sum that wraps lands far outside any array that such a subscript can reach. */
-static sum split(const kwg_body *body, kwg_value value)
+/* Bounds on a term that is a constant, or that a loop changes, such as a corner's `c & 1`. */
+static bool is_small(const kwg_body *body, kwg_value term, kwg_value access, kwg_interval *bounds)
 {
-    sum found = {value, 0};
+    const kwg_instruction *in = &body->code.at[term];
+    *bounds = (kwg_interval){(int64_t)in->bits, (int64_t)in->bits};
+    return (in->op == KWG_CONSTANT || (in->region && kwg_interval_of(body, term, access, bounds))) &&
+           -KWG_MAX_STEP < bounds->low && bounds->high < KWG_MAX_STEP;
+}
+
+/* A narrow sum that wraps lands far outside any array that such a subscript can reach. */
+static sum split(const kwg_body *body, kwg_value subscript, kwg_value access)
+{
+    sum found = {subscript, {0, 0}, subscript};
     for (;;) {
         const kwg_instruction *in = &body->code.at[found.base];
-        const kwg_instruction *right = &body->code.at[in->operand[1]];
-        const kwg_instruction *constant = in->op == KWG_CONSTANT ? in : right;
-        const int64_t amount = (int64_t)constant->bits;
-        const bool small = constant->op == KWG_CONSTANT && -KWG_MAX_STEP < amount &&
-                           amount < KWG_MAX_STEP && (in->type == KW_I32 || in->type == KW_I64);
+        const bool is_signed = in->type == KW_I32 || in->type == KW_I64;
+        kwg_interval term = {0, 0};
         if (in->op == KWG_CONVERT && in->type == KW_I64 &&
             body->code.at[in->operand[0]].type == KW_I32)
             found.base = in->operand[0];
-        else if (small && (in->op == KWG_ADD || in->op == KWG_SUB || in->op == KWG_CONSTANT))
-            found = (sum){in->operand[0], found.added + (in->op == KWG_SUB ? -amount : amount)};
+        else if (is_signed && in->op == KWG_CONSTANT && is_small(body, found.base, access, &term))
+            found.base = 0;
+        else if (is_signed && (in->op == KWG_ADD || in->op == KWG_SUB) &&
+                 is_small(body, in->operand[1], access, &term))
+            found.base = in->operand[0];
+        else if (is_signed && in->op == KWG_ADD && is_small(body, in->operand[0], access, &term))
+            found.base = in->operand[1];
         else
             return found;
+        found.added.low += in->op == KWG_SUB ? -term.high : term.low;
+        found.added.high += in->op == KWG_SUB ? -term.low : term.high;
+        if (in->region || term.low != term.high)
+            found.fixed = found.base;
     }
+}
+
+kwg_value kwg_place_of(const kwg_body *body, kwg_value access, int axis)
+{
+    return split(body, body->code.at[access].operand[axis], access).fixed;
 }
 
 /* Whether an access's subscripts can be computed before the rest of its body, and all along a run.
@@ -100,7 +122,7 @@ static bool can_locate(const placer *p, const kwg_body *body, kwg_value access, 
 {
     bool *needed = KWG_NEW(p->scratch, bool, body->code.count);
     for (int axis = 0; axis < 3; axis++)
-        needed[body->code.at[access].operand[axis]] = true;
+        needed[kwg_place_of(body, access, axis)] = true;
     for (kwg_value value = access - 1; value > 0; value--) {
         const kwg_instruction *in = &body->code.at[value];
         if (!needed[value])
@@ -125,27 +147,30 @@ static bool is_plain_array(const kwg_object *object)
            object->step[2] == 1;
 }
 
-static void note_spread(placer *p, kwg_vertex vertex, const kwg_body *body,
-                        const kwg_instruction *in, const kwg_instruction *locator)
+static void note_spread(placer *p, kwg_vertex vertex, const kwg_body *body, kwg_value access,
+                        kwg_value locator)
 {
+    const kwg_instruction *in = &body->code.at[access];
     const kwg_object *object = &p->unit->objects.at[in->object];
-    const kwg_object *located = &p->unit->objects.at[locator->object];
+    const kwg_object *located = &p->unit->objects.at[body->code.at[locator].object];
     kwg_box *box = &p->graph->positions[vertex].box;
     const uint64_t key = (uint64_t)vertex << 32 | (uint32_t)in->object;
     const int64_t *known = kwg_map_find(&p->spread_of, key);
     spread *all = known ? &p->spreads.at[*known] : KWG_PUSH(p->scratch, p->spreads);
     for (int axis = 0; axis < 3; axis++) {
-        const sum own = split(body, in->operand[axis]), lead = split(body, locator->operand[axis]);
-        const int64_t offset = own.added - lead.added + object->first[axis] - located->first[axis];
+        const sum own = split(body, in->operand[axis], access);
+        const sum lead = split(body, kwg_place_of(body, locator, axis), locator);
+        const int64_t shift = object->first[axis] - located->first[axis] - lead.added.low;
         const bool near = own.base == lead.base && is_plain_array(object);
-        const kwg_interval along = near ? (kwg_interval){offset, offset} : far;
+        const kwg_interval along =
+            near ? (kwg_interval){own.added.low + shift, own.added.high + shift} : far;
         all->along[axis] = known ? kwg_hull(all->along[axis], along) : along;
         if (!near || axis >= located->shape.rank)
             continue;
         /* A point at either end of the box touches no cell, so those outside can count as there. */
-        const int64_t first = object->first[axis] - offset;
-        const int64_t begin = first + kwg_shape_begin(&object->shape, axis) - 1;
-        const int64_t end = first + kwg_shape_end(&object->shape, axis) + 1;
+        const int64_t first = object->first[axis];
+        const int64_t begin = first - along.high + kwg_shape_begin(&object->shape, axis) - 1;
+        const int64_t end = first - along.low + kwg_shape_end(&object->shape, axis) + 1;
         const int64_t old_end = box->count[axis] ? box->begin[axis] + box->count[axis] : end;
         box->begin[axis] = box->count[axis] ? kwg_min(box->begin[axis], begin) : begin;
         box->count[axis] = kwg_max(old_end, end) - box->begin[axis];
@@ -177,9 +202,10 @@ static bool locate(placer *p, kwg_vertex vertex, int object)
     for (int axis = p->unit->objects.at[object].shape.rank; axis < 3; axis++)
         found.box.count[axis] = 1;
     p->graph->positions[vertex] = found;
-    for (const kwg_instruction *in = code; in < code + body->code.count; in++)
-        if (in->live && kwg_is_access(in) && p->unit->objects.at[in->object].kind == KWG_ARRAY)
-            note_spread(p, vertex, body, in, &code[locator]);
+    for (kwg_value access = 0; access < body->code.count; access++)
+        if (code[access].live && kwg_is_access(&code[access]) &&
+            p->unit->objects.at[code[access].object].kind == KWG_ARRAY)
+            note_spread(p, vertex, body, access, locator);
     return true;
 }
 

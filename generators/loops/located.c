@@ -15,7 +15,7 @@ static const kwg_body *subscripts_of(const kwg_builder *b, kwg_value access)
     for (kwg_value value = 0; value < whole->code.count; value++)
         code[value].live = false;
     for (int axis = 0; axis < 3; axis++)
-        code[code[access].operand[axis]].live = true;
+        code[kwg_place_of(whole, access, axis)].live = true;
     for (kwg_value value = access - 1; value > 0; value--) {
         for (int n = 0; code[value].live && n < KWG_OPERANDS; n++)
             code[code[value].operand[n]].live = true;
@@ -41,13 +41,14 @@ static void find_position(kwg_builder *b, kwg_index position[3])
     kwg_if(b, NULL);
     run_levels(b, subscripts_of(b, access));
     for (int axis = 0; axis < b->vectors->located; axis++) {
-        const kwg_value subscript = b->stage->body->code.at[access].operand[axis];
-        if (!subscript)
+        const kwg_value subscript = kwg_place_of(b->stage->body, access, axis);
+        if (!b->stage->body->code.at[access].operand[axis])
             continue;
         const kwg_index begin =
             kwg_parameter_for(b, KWG_GRID_BEGIN, b->stage->body->code.at[access].object, axis);
         const kwg_index last = PLUS(begin, MINUS(kwg_stage_parameter(b, KWG_GRID_COUNT, axis), 1));
-        const kwg_index value = kwg_leaf_term(b, KWG_TERM_VALUE, subscript, NULL);
+        const kwg_index value =
+            subscript ? kwg_leaf_term(b, KWG_TERM_VALUE, subscript, NULL) : kwg_number(b, 0);
         kwg_set(b, position[axis], MINUS(LESSER(GREATER(value, begin), last), begin));
     }
     kwg_nest_end(b);
