@@ -88,14 +88,16 @@ static kwg_index open_tasks(kwg_builder *b, kwg_index first, kwg_index end, kwg_
 static void run_batch(kwg_builder *b, const kwg_command *command, const kwg_tree *among,
                       kwg_index step, kwg_index share, kwg_index shares, kwg_index countdown)
 {
-    /* Tasks take turns, or all those with one block would fall to one work-item. */
+    /* Tasks with too few blocks take turns, or they would all fall to one work-item. The others
+     * keep to the same part of the grid, which is in that core's cache. */
     const kwg_index turn = kwg_declare_counter(b, "turn", share);
     kwg_index arguments[KWG_ARGUMENTS];
     const kwg_index task = open_tasks(b, PLUS(step, KWG_STEP_SIZE),
                                       kwg_entry(b, step, KWG_STEP_BATCH_END), &countdown);
     const kwg_index blocks = kwg_let(b, "blocks", kwg_entry(b, task, KWG_TASK_BLOCKS));
-    const kwg_index end = kwg_let(b, "end", OVER(TIMES(blocks, PLUS(turn, 1)), shares));
-    kwg_index rest = kwg_for(b, "block", OVER(TIMES(blocks, turn), shares), end, 1);
+    const kwg_index part = kwg_let(b, "part", kwg_choose(BELOW(blocks, shares), turn, share));
+    const kwg_index end = kwg_let(b, "end", OVER(TIMES(blocks, PLUS(part, 1)), shares));
+    kwg_index rest = kwg_for(b, "block", OVER(TIMES(blocks, part), shares), end, 1);
     kwg_innermost(b)->copies = KWG_ROLLED;
     for (int axis = 0; axis < 3; axis++) {
         const kwg_index along = kwg_entry(b, task, KWG_TASK_ALONG + axis);
