@@ -61,20 +61,21 @@ static int launch_after(const placer *p, const kwg_dependence *edge)
 static void find_earliest(placer *p)
 {
     const kwg_dependences *graph = &p->plan->graph;
-    const kwg_dependence *first = &graph->edges.at[graph->first_edge[2 * p->kernel]];
-    const kwg_dependence *end = &graph->edges.at[graph->first_edge[2 * p->kernel + 2]];
+    const int first = graph->first_edge[2 * p->kernel], end = graph->first_edge[2 * p->kernel + 2];
     p->earliest = p->floor;
     p->cause = NULL;
     p->why = p->floor ? "comes after a split, an until or a host step" : NULL;
     p->chosen.count = 0;
-    for (const kwg_dependence *edge = first; edge < end; edge++) {
+    for (int n = first; n < end; n++) {
+        const kwg_dependence *edge = &graph->edges.at[n];
         const int after = launch_after(p, edge);
         if (after > p->earliest) {
             p->earliest = after;
             p->cause = edge;
         }
     }
-    for (const kwg_dependence *edge = first; edge < end; edge++) {
+    for (int n = first; n < end; n++) {
+        const kwg_dependence *edge = &graph->edges.at[n];
         kwg_stage *stage = p->plan->stage_of[edge->from];
         if (kwg_phase_of(edge->to) == KWG_POINTS && !is_chosen(p, stage) &&
             p->launch_of[kwg_kernel_of(edge->from)] == p->earliest + 1)

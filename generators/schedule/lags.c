@@ -46,12 +46,14 @@ static const char *unbounded(const solver *s, const kwg_dependence *edge)
 
 static const char *check_bounded(const solver *s, int count)
 {
-    const kwg_dependence *edges = s->plan->graph.edges.at, *worst = NULL;
-    for (const kwg_dependence *edge = edges; edge < edges + count; edge++)
+    const kwg_dependence *worst = NULL;
+    for (int n = 0; n < count; n++) {
+        const kwg_dependence *edge = &s->plan->graph.edges.at[n];
         for (int axis = 0; axis < 3 && binds(s, edge); axis++)
             if (kwg_radius_of(edge->distance[axis]) > s->plan->unit->tuning->farthest_lag &&
                 (!worst || (edge->kind == KWG_REDUCE && worst->kind != KWG_REDUCE)))
                 worst = edge;
+    }
     return worst ? unbounded(s, worst) : NULL;
 }
 

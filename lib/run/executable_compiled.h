@@ -50,8 +50,9 @@ typedef struct kwi_runner {
 typedef struct kwi_trials {
     bool looked_up, remembered, settled;
     int best;
-    double spent,
-        missed; /* seconds of running, and those that a better schedule might have saved */
+    int favourite; /* the first guess, or the remembered one, which another must clearly beat */
+    double spent;  /* seconds of running */
+    double missed; /* seconds that a better schedule might have saved */
 } kwi_trials;
 
 typedef struct kwi_timing {

@@ -2,7 +2,9 @@
  *
  * A short run takes the plain one, which builds quickest after an edit. Once the planner's first
  * guess would have saved enough, that is built too. A sequence that has run for long times each
- * schedule on its own replays, keeps the fastest, and remembers it in the disk cache. */
+ * schedule on its own replays, keeps the fastest, and remembers it in the disk cache. The next
+ * process starts with that one. It times them again if it runs for long, since the machine may have
+ * been busy the first time. */
 #include "run/sequence.h"
 
 #include <inttypes.h>
@@ -54,8 +56,8 @@ static void look_up(kwi_compiled *compiled)
     void *block = kwi_cache_load(&compiled->context->device.cache, key, &entry);
     if (block && entry.binary.size == 1 &&
         *(const unsigned char *)entry.binary.data < count_of(compiled)) {
-        choice->best = *(const unsigned char *)entry.binary.data;
-        choice->remembered = choice->settled = true;
+        choice->best = choice->favourite = *(const unsigned char *)entry.binary.data;
+        choice->remembered = true;
         compiled->texts[KWI_EXPLANATION] = NULL;
     }
     free(block);
@@ -112,10 +114,11 @@ static int next_trial(const kwi_compiled *compiled, int64_t left, int64_t times)
     const kwg_tuning *tuning = compiled->unit.tuning;
     const double build = compiled->build_seconds > LEAST_BUILD_SECONDS ? compiled->build_seconds
                                                                        : LEAST_BUILD_SECONDS;
-    for (int round = 1; round <= TRIALS && compiled->choice.spent >= tuning->pace_seconds;
-         round++) {
+    const double wait = compiled->choice.remembered ? tuning->trial_patience * LEAST_BUILD_SECONDS
+                                                    : tuning->pace_seconds;
+    for (int round = 1; round <= TRIALS && compiled->choice.spent >= wait; round++) {
         for (int n = 0; n < count_of(compiled); n++) {
-            const int index = (n + FIRST_GUESS) % count_of(compiled);
+            const int index = (n + compiled->choice.favourite) % count_of(compiled);
             const kwg_schedule *schedule = &compiled->plan.scheduling.schedules.at[index];
             const bool fair = schedule->strategy != KWG_TILED ||
                               left >= kwg_max(2, kwg_min(times, schedule->depth));
@@ -138,7 +141,7 @@ kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t time
         return (kwi_chosen){usual_schedule(compiled, FIRST_GUESS, left, times),
                             !compiled->runners[FIRST_GUESS].built, false};
     if (!choice->looked_up) {
-        choice->best = FIRST_GUESS;
+        choice->best = choice->favourite = FIRST_GUESS;
         look_up(compiled);
     }
     const int trial = choice->settled || sequence->timed ? -1 : next_trial(compiled, left, times);
@@ -160,10 +163,10 @@ void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays,
     if (!chosen.on_trial || !replays)
         return;
     runner->seconds = runner->trials++ && runner->seconds < each ? runner->seconds : each;
-    choice->best = FIRST_GUESS;
+    choice->best = choice->favourite;
     for (int n = 0; n < count_of(compiled); n++) {
-        const double bar =
-            compiled->runners[choice->best].seconds * (choice->best == FIRST_GUESS ? CLEAR_WIN : 1);
+        const double bar = compiled->runners[choice->best].seconds *
+                           (choice->best == choice->favourite ? CLEAR_WIN : 1);
         if (compiled->runners[n].trials && compiled->runners[n].seconds < bar)
             choice->best = n;
     }
@@ -179,7 +182,7 @@ void kwi_explain_choice(kwg_text *out, const kwi_compiled *compiled)
 {
     const kwg_scheduling *plan = &compiled->plan.scheduling;
     const kwi_trials *choice = &compiled->choice;
-    bool tried = choice->remembered;
+    bool tried = false;
     for (int n = 0; n < count_of(compiled); n++) {
         if (!compiled->runners[n].trials)
             continue;
@@ -188,10 +191,10 @@ void kwi_explain_choice(kwg_text *out, const kwi_compiled *compiled)
                  1e6 * compiled->runners[n].seconds);
         tried = true;
     }
-    if (tried)
+    if (tried || choice->remembered)
         kwg_line(out, "%s: %s",
-                 choice->remembered ? "Remembered as the fastest"
-                 : choice->settled  ? "Fastest"
-                                    : "Fastest so far",
+                 !tried            ? "Remembered as the fastest"
+                 : choice->settled ? "Fastest"
+                                   : "Fastest so far",
                  kwg_schedule_title(plan, &plan->schedules.at[choice->best], out->arena));
 }
