@@ -80,7 +80,8 @@ static bool is_small(const kwg_body *body, kwg_value term, kwg_value access, kwg
 {
     const kwg_instruction *in = &body->code.at[term];
     *bounds = (kwg_interval){(int64_t)in->bits, (int64_t)in->bits};
-    return (in->op == KWG_CONSTANT || (in->region && kwg_interval_of(body, term, access, bounds))) &&
+    return (in->op == KWG_CONSTANT ||
+            (in->region && kwg_interval_of(body, term, access, bounds))) &&
            -KWG_MAX_STEP < bounds->low && bounds->high < KWG_MAX_STEP;
 }
 

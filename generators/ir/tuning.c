@@ -27,10 +27,10 @@ const kwg_tuning kwg_default_tuning = {
     .launch_work = 1 << 19,
 
     .native_vectors = 2,
-    .crowded_cost = INT64_MAX,
+    .crowded_stores = 3,
     .private_bytes = 256 << 10,
     .few_streams = 8,
-    .tiled_streams = 32,
+    .tiled_streams = 16,
     .shortest_stream = 16,
     .prefetch_bytes = 16 << 10,
     .nearest_prefetch = 1024,

@@ -36,7 +36,7 @@ typedef struct kwg_tuning {
 
     /* Vectors on a CPU. */
     int native_vectors;    /* at a time: two hide the latency of a chain, and fill a cache line */
-    int64_t crowded_cost;  /* a dearer loop takes one, since two would spill its registers */
+    int crowded_stores;    /* so many are chains enough, and two vectors would spill registers */
     int64_t private_bytes; /* of all lanes' private arrays */
     int few_streams;       /* that the processor's prefetchers follow by themselves */
     int tiled_streams;     /* likewise in time tiles, where most rows are in the cache */

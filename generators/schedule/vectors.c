@@ -10,7 +10,7 @@ enum { MAX_LANES = 16 };
 /* What the instructions that differ between lanes have in them. */
 typedef struct survey {
     int widest;
-    int contiguous, scattered;
+    int stores, contiguous, scattered;
     bool has_loop, reuses_rows;
 } survey;
 
@@ -75,6 +75,7 @@ static survey survey_of(const kwg_unit *unit, const kwg_body *body)
             continue;
         *(kwg_is_contiguous(unit, body, in) && in->op != KWG_ATOMIC ? &found.contiguous
                                                                     : &found.scattered) += 1;
+        found.stores += in->op == KWG_STORE;
         const kwg_affine *y = &body->code.at[in->operand[1]].affine;
         found.reuses_rows |= in->op == KWG_LOAD && kwg_affine_is_shift(y, 1) && y->offset;
     }
@@ -89,7 +90,7 @@ static int64_t cpu_lanes(const kwg_unit *unit, const kwg_stage *stage, const sur
         return 1;
     if (stage->body->even_points)
         return native;
-    if (stage->pipeline && stage->cost > unit->tuning->crowded_cost)
+    if (stage->pipeline && found->stores >= unit->tuning->crowded_stores)
         return native;
     return stage->reductions ? KWG_BLOCK_ACCUMULATORS : unit->tuning->native_vectors * native;
 }
