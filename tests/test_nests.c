@@ -6,6 +6,8 @@
 #include "schedule/strategies.h"
 #include "support.h"
 
+enum { SEEDS_APART = 1000 }; /* from the first program of a batch to that of the next */
+
 /* What a schedule that has run had in it. */
 typedef enum feature {
     PIPELINE,
@@ -93,7 +95,8 @@ static void check_schedules(nest_trial *trial, nest_machine machine, ref_driver 
         memset(seen, 0, sizeof seen);
         if (!nest_trial_agrees(trial, schedule)) {
             nest_trial_print(trial);
-            ck_abort_msg("program %d, schedule %d on machine %d: %s", (int)trial->program->seed,
+            ck_abort_msg("KW_TEST_SEED=%d: program %d, schedule %d on machine %d: %s",
+                         (int)trial->program->seed / SEEDS_APART, (int)trial->program->seed,
                          schedule, machine, trial->message);
         }
         counts->schedules++;
@@ -103,7 +106,6 @@ static void check_schedules(nest_trial *trial, nest_machine machine, ref_driver 
 }
 
 /* A batch takes programs until it has run `size` schedules. */
-enum { SEEDS_APART = 1000 };
 
 static tally check_batch(int batch, int size, ref_program *(*generate)(uint64_t, bool),
                          ref_driver driver)

@@ -57,7 +57,8 @@ static void check_tiles(int seed, bool strict, bool small)
     const int tiled_runs =
         ref_check(ctx, program, (ref_way){TILED, WIDTHS[seed % COUNT_OF(WIDTHS)]},
                   small ? SMALL_SIZES : SIZES);
-    if (has_cpu_schedule())
+    const char *forced = getenv("KW_SCHEDULE");
+    if (has_cpu_schedule() || (forced && strcmp(forced, "chunks") == 0))
         ck_assert_int_gt(tiled_runs, 0);
     else
         ck_assert_int_eq(tiled_runs, 0);

@@ -10,16 +10,16 @@
 /* Small, but with room for tiles along some axes, and now and then for several blocks of a sum. */
 static void choose_size(nest_trial *t)
 {
-    static const int LONGEST[] = {120, 26, 14};
+    static const int LONGEST[] = {100, 22, 10};
     const int rank = t->program->rank, thin = ref_below(&t->dice, rank + 1);
     for (int axis = 0; axis < 3; axis++)
         t->size[axis] =
             axis >= rank
                 ? 1
                 : ref_between(&t->dice, 0, axis == thin && rank > 1 ? 4 : LONGEST[rank - 1]);
-    if (ref_chance(&t->dice, 1)) {
-        t->size[0] = rank == 1 ? 4200 : ONE_OF(&t->dice, 700, 1400, 2100);
-        t->size[1] = rank == 1 ? 1 : 7;
+    if (!ref_below(&t->dice, 250)) {
+        t->size[0] = rank == 1 ? 4200 : ONE_OF(&t->dice, 600, 1400);
+        t->size[1] = rank == 1 ? 1 : 4200 / t->size[0] + 1;
         t->size[2] = 1;
     }
     for (int axis = 0; axis < rank; axis++)
@@ -38,8 +38,8 @@ nest_trial *nest_trial_new(ref_program *program, bool replayed)
     ref_randomize(t->before, &t->dice);
     ref_randomize(t->after, &same);
     t->runs[0] = t->runs[1] = ref_random_run(t->before, &t->dice);
-    t->runs[0].replays = replayed ? ref_between(&t->dice, 1, 5) : 1;
-    t->runs[1].replays = ref_below(&t->dice, replayed ? 3 : 2);
+    t->runs[0].replays = replayed ? ref_between(&t->dice, 1, t->size[0] > 500 ? 2 : 4) : 1;
+    t->runs[1].replays = (int)ONE_OF(&t->dice, 0, 0, 1, 1 + replayed);
     ref_interpret(t->after, &t->runs[0]);
     const ref_state first = *t->after;
     ref_interpret(t->after, &t->runs[1]);
@@ -92,7 +92,8 @@ static void choose_tuning(ref_dice *dice, kwg_tuning *tuning)
     tuning->work_per_partner = ONE_OF(dice, 16, 512, 1 << 14);
     tuning->longest_launch = ONE_OF(dice, 1 << 15, INT32_MAX);
     tuning->native_vectors = ref_between(dice, 1, 2);
-    tuning->crowded_cost = ONE_OF(dice, 8, INT64_MAX);
+    tuning->crowded_stores = (int)ONE_OF(dice, 1, 8);
+    tuning->sweep_front = ONE_OF(dice, 4, 256);
     tuning->shortest_chain = (int)ONE_OF(dice, 0, 16);
     tuning->chains_in_flight = (int)ONE_OF(dice, 2, 4);
     tuning->deepest_tile = (int)ONE_OF(dice, 3, 6);

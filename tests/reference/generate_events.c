@@ -17,6 +17,8 @@ typedef enum event {
     GATHER,      /* interpolated, into a trace */
     TOTAL,
     REACTION, /* a long chain of operations at each point */
+    SWEEP,
+    COLOUR, /* half of a red-black sweep */
     STOP,
     HOST,
     EVENT_COUNT
@@ -29,7 +31,7 @@ static bool has(const ref_stencils *s, event kind)
 
 void ref_choose_events(ref_stencils *s)
 {
-    static const int PERCENTS[EVENT_COUNT] = {40, 35, 15, 15, 15, 25, 20, 25, 15, 25, 7};
+    static const int PERCENTS[EVENT_COUNT] = {40, 35, 15, 15, 15, 25, 20, 25, 15, 8, 12, 25, 7};
     ref_program *p = s->program;
     const bool quiet = ref_chance(&s->dice, 15);
     for (int kind = 0; kind < EVENT_COUNT && !quiet; kind++)
@@ -325,6 +327,32 @@ static void react(ref_stencils *s, int array)
     ref_append_assignment(s, grid_kernel(s, false), cell, value);
 }
 
+/* Updates an array in place from its nearest neighbours. */
+static void relax(ref_stencils *s, int array, bool swept)
+{
+    ref_program *p = s->program;
+    ref_kernel *kernel = grid_kernel(s, false);
+    const ref_node *cell = ref_field_cell(s, array, 0), *value = cell;
+    const ref_node *parity = ref_whole(p, ref_below(&s->dice, 2));
+    for (int axis = 0; axis < kernel->rank; axis++) {
+        int offset[3] = {0};
+        offset[axis] = ref_chance(&s->dice, 50) ? 1 : -1;
+        parity = ref_op2(p, OP_ADD, ref_coordinate(p, axis), parity);
+        if (!p->arrays[array].halo[axis] || (swept && ref_chance(&s->dice, 45)))
+            continue;
+        kernel->sweep[axis] = swept ? -offset[axis] : 0;
+        value = ref_add_term(s, value, ref_shifted(p, cell, offset));
+    }
+    ref_append_assignment(s, kernel, cell, value);
+    if (!swept)
+        kernel->body = ref_make_statement(
+            p, (ref_statement){
+                   .kind = IF,
+                   .value = {ref_op2(p, OP_EQ, ref_op2(p, OP_BIT_AND, parity, ref_whole(p, 1)),
+                                     ref_whole(p, 0))},
+                   .body = kernel->body});
+}
+
 static void write_event(ref_stencils *s, event kind, int array)
 {
     if (kind == TICK) {
@@ -342,6 +370,8 @@ static void write_event(ref_stencils *s, event kind, int array)
         reduce(s, grid_kernel(s, ref_chance(&s->dice, 10)), ref_field_cell(s, array, 0));
     } else if (kind == REACTION) {
         react(s, array);
+    } else if (kind == SWEEP || kind == COLOUR) {
+        relax(s, array, kind == SWEEP);
     } else if (kind == STOP) {
         stop(s);
     } else if (kind == HOST) {

@@ -85,6 +85,9 @@ static kw_kernel *make_kernel(ref_instance *instance, int id)
     for (int axis = 0; axis < source->rank; axis++)
         if (source->stride[axis] > 1)
             kw_kernel_stride(kernel, axis, source->stride[axis]);
+    for (int axis = 0; axis < source->rank; axis++)
+        if (source->sweep[axis])
+            kw_kernel_sweep(kernel, axis, source->sweep[axis]);
     ref_translate(&instance->objects, source, kernel);
     return kernel;
 }

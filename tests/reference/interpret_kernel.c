@@ -320,9 +320,14 @@ static int64_t visit(machine *m, const int64_t begin[3], const int64_t end[3], b
     const int *stride = m->kernel->stride;
     int64_t *point = m->point;
     int64_t visited = 0;
-    for (point[2] = begin[2]; point[2] < end[2]; point[2] += stride[2]) {
-        for (point[1] = begin[1]; point[1] < end[1]; point[1] += stride[1]) {
-            for (point[0] = begin[0]; point[0] < end[0]; point[0] += stride[0]) {
+    int64_t at[3];
+    for (at[2] = begin[2]; at[2] < end[2]; at[2] += stride[2]) {
+        for (at[1] = begin[1]; at[1] < end[1]; at[1] += stride[1]) {
+            for (at[0] = begin[0]; at[0] < end[0]; at[0] += stride[0]) {
+                for (int axis = 0; axis < 3; axis++)
+                    point[axis] = m->kernel->sweep[axis] < 0
+                                      ? begin[axis] + end[axis] - 1 - at[axis]
+                                      : at[axis];
                 if (m->kernel->listed && !ref_is_listed(m->state, point))
                     continue;
                 if (running) {

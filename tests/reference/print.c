@@ -140,9 +140,9 @@ static void print_kernel(FILE *out, const ref_kernel *kernel, int id)
             kernel->shaped ? ", given its shape" : "", kernel->independent ? ", independent" : "",
             kernel->unchecked ? ", unchecked" : "");
     for (int axis = 0; axis < kernel->rank; axis++)
-        fprintf(out, "; %c: %s, reach %d, stride %d, extra %d", "ijk"[axis],
+        fprintf(out, "; %c: %s, reach %d, stride %d, extra %d, sweep %d", "ijk"[axis],
                 SPANS[kernel->span[axis]], kernel -> reach[axis], kernel -> stride[axis],
-                kernel -> extra[axis]);
+                kernel -> extra[axis], kernel -> sweep[axis]);
     fputc('\n', out);
     print_block(out, kernel, kernel->body, 4);
 }

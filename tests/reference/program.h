@@ -102,6 +102,7 @@ typedef struct ref_kernel {
     int stride[3];
     int extra[3]; /* points beyond the program's size, or if it is `fixed`, in all */
     bool fixed;
+    int sweep[3]; /* 1 or -1 along an axis whose points go in order, up or down, with stride 1 */
     bool listed, shaped; /* it runs on an index list; it is given its domain */
     bool independent, unchecked;
     int local_count;
