@@ -65,6 +65,10 @@ START_TEST(narrow_and_unsigned_keys_have_their_own_order)
     ASSERT_OK(kw_array_sort(small, NULL) || kw_array_sort(large, NULL));
     ASSERT_CELLS(small, -128, -1, 0, 127);
     ASSERT_CELLS(large, 1, 0x1p40, 0x1p63, 0x1.8p63);
+
+    uint16_t halves[] = {0x4400, 0xC000, 0x3C01, 0x3C00}; /* 4, -2, just over 1, and 1 */
+    ASSERT_OK(kw_array_sort(kw_array_wrap(ctx, NULL, KW_F16, kw_1d(4), halves), NULL));
+    ck_assert_mem_eq(halves, ((uint16_t[]){0xC000, 0x3C00, 0x3C01, 0x4400}), sizeof halves);
 }
 END_TEST
 

@@ -181,10 +181,11 @@ static kw_status record(kw_sequence *sequence, kw_array *keys, kw_array *values)
                 .keys = {keys}, .values = {values}};
     if (count < 2 || kw_scope_begin(s.context))
         return count < 2 ? KW_OK : kwi_last_status();
-    define_code(&s, keys->symbol.type);
+    const kw_type type = kwg_value_type(keys->symbol.type);
+    define_code(&s, type);
     kw_status status =
         allocate(&s) ? add_kernel(&s, "sort: survey", survey_text, 0, count, 0) : kwi_last_status();
-    for (int pass = 0; pass < kwg_max(2, kwg_type_size(keys->symbol.type)) && !status; pass++)
+    for (int pass = 0; pass < kwg_max(2, kwg_type_size(type)) && !status; pass++)
         status = add_pass(&s, pass);
     kw_scope_end(s.context);
     kw_array *const own[] = {s.keys[1], s.values[1], s.places, s.totals, s.starts};
