@@ -35,6 +35,21 @@ START_TEST(grid_transfers_are_judged_at_setup_and_gather_nothing)
 }
 END_TEST
 
+START_TEST(a_red_black_sweep_skips_the_other_colour)
+{
+    letter_arrays("uv", kw_2d(64, 8));
+    scalar_of("c", KW_I32, 0);
+    ck_assert(explains("if ((i + j) % 2 == c) u = v", "one colour"));
+    ck_assert(explains("if (mod(j - i + c, 2)) u = v > 0 ? v : u", "one colour"));
+    static const char *const OTHERS[] = {
+        "if ((i + j & 1) != c) u = v",  "if ((2*i + j & 1) == c) u = v",
+        "if ((i - j) % 2 == c) u = v",  "if ((i + j) % 4 == c) u = v",
+        "if (i & 1) u = v; else u = 0", "if (i & 1) u = v; c = sum(v > 0)"};
+    for (size_t n = 0; n < COUNT_OF(OTHERS); n++)
+        ck_assert_msg(!explains(OTHERS[n], "one colour"), "%s", OTHERS[n]);
+}
+END_TEST
+
 START_TEST(lanes_follow_how_a_loop_reads)
 {
     letter_arrays("xy", kw_1d(64));
@@ -90,6 +105,8 @@ START_TEST(a_strided_domain_reads_its_cells)
     kw_kernel *kernel = formula_kernel("out = a[i+1] + 100*a[i >> 1] + 10000*(i & 3)");
     ASSERT_OK(kw_kernel_stride(kernel, 0, 2));
     ASSERT_OK(run_kernel(kernel));
+    if (has_cpu_schedule() && kw_context_property(ctx, KW_PROPERTY_NATIVE))
+        ck_assert_ptr_nonnull(strstr(kw_kernel_source(kernel), "load_every_other"));
     ASSERT_EACH(out, i % 2 ? (double)NAN : i + 1 + 50 * i + 10000 * (i & 3));
 }
 END_TEST
@@ -215,6 +232,7 @@ Suite *kw_test_suite(void)
     Suite *suite = suite_create("sparse");
     TCase *plans = target_case(suite, "plans");
     tcase_add_test(plans, grid_transfers_are_judged_at_setup_and_gather_nothing);
+    tcase_add_test(plans, a_red_black_sweep_skips_the_other_colour);
     tcase_add_test(plans, lanes_follow_how_a_loop_reads);
     TCase *grids = tagged_case(suite, "grids", "quick oclgrind");
     tcase_add_loop_test(grids, halved_and_doubled_subscripts_read_their_cells, 0, COUNT_OF(WIDTHS));

@@ -1,5 +1,6 @@
 /* A stage's loops on a CPU: over the points of a box, plane by plane and row by row, in vectors. */
 #include "loops/nest.h"
+#include "schedule/lanes.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -14,8 +15,10 @@ static const kwg_instruction *at(const kwg_builder *b, kwg_value value)
 
 static bool walks_row(const kwg_builder *b, const kwg_instruction *in)
 {
-    if (!in->live || !kwg_is_access(in) || in->region || kwg_ring_of(b->stage, in->object) ||
-        !kwg_is_contiguous(b->unit, b->stage->body, in) ||
+    const kwg_body *body = b->stage->body;
+    if (!in->live || !kwg_is_access(in) || kwg_ring_of(b->stage, in->object) ||
+        !(body->even_points ? kwg_shuffle_of(b->unit, body, in) == KWG_EVERY_OTHER
+                            : !in->region && kwg_is_contiguous(b->unit, body, in)) ||
         kwg_is_streamed(b->unit, b->routine->leaf, in))
         return false;
     for (int axis = 1; axis < 4; axis++)
@@ -146,6 +149,7 @@ static void run_colour(kwg_builder *b, range row)
         const kwg_index last =
             kwg_let(b, "last", PLUS(first, BOTH(PLUS(MINUS(row.to, first), 1), -2 * lanes)));
         b->point[0] = kwg_for(b, "n", first, last, 2 * (int64_t)lanes);
+        prefetch(b, b->vectors->prefetch, 2 * lanes);
         run_points(b, lanes);
         kwg_nest_end(b);
         first = last;

@@ -5,12 +5,14 @@
 static void count_slow_parts(const kwg_unit *unit, kwg_stage *stage)
 {
     const kwg_body *body = stage->body;
+    stage->one_colour = body->even_points;
     for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
         bool varies = false;
         for (int axis = 0; in->live && kwg_is_access(in) && axis < 4; axis++)
             varies |= body->code.at[in->operand[axis]].variation != KWG_UNIFORM;
         stage->gathers += varies && unit->objects.at[in->object].kind == KWG_ARRAY &&
-                          !kwg_is_contiguous(unit, body, in) && !kwg_shuffle_of(unit, body, in);
+                          !kwg_is_contiguous(unit, body, in) && !kwg_shuffle_of(unit, body, in) &&
+                          !(stage->one_colour && in->op == KWG_STORE);
         stage->masked_loops += in->live && kwg_is_masked_loop(body, in);
     }
 }

@@ -94,6 +94,8 @@ static const char *describe_leaf(const teller *t, const kwg_tree *leaf)
               vectors->located ? ", each in the tile that has its cells" : "");
     if (vectors->interleaved > 1)
         kwg_print(&out, ", %d vectors interleaved", vectors->interleaved);
+    if (stage->one_colour)
+        kwg_print(&out, ", one colour");
     print_count(&out, stage->reductions, "reduction");
     print_count(&out, vectors->lanes > 1 ? stage->gathers : 0, "gather");
     print_count(&out, vectors->lanes > 1 ? stage->masked_loops : 0, "masked loop");

@@ -34,6 +34,7 @@ typedef struct kwg_stage {
     kwg_body *body;
     int first_fault;       /* its fault sites start here among the plan's */
     int gathers;           /* accesses that go lane by lane */
+    bool one_colour;       /* it visits every second point of a row */
     int masked_loops;      /* loops that run until their last lane leaves */
     int64_t first_partial; /* of its blocks' results, one reduction after another */
 } kwg_stage;

@@ -1,6 +1,7 @@
 /* How a stage goes along its rows: the width of its vectors, where they start, how a row ends, what
  * is fetched ahead, and which stores bypass the cache. */
 #include "analysis/judge.h"
+#include "schedule/lanes.h"
 #include "schedule/strategies.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ enum { MAX_LANES = 16 };
 typedef struct survey {
     int widest;
     int stores, contiguous, scattered;
-    bool has_loop, reuses_rows;
+    bool has_loop, shuffles, reuses_rows;
 } survey;
 
 bool kwg_is_contiguous(const kwg_unit *unit, const kwg_body *body, const kwg_instruction *access)
@@ -76,6 +77,7 @@ static survey survey_of(const kwg_unit *unit, const kwg_body *body)
         *(kwg_is_contiguous(unit, body, in) && in->op != KWG_ATOMIC ? &found.contiguous
                                                                     : &found.scattered) += 1;
         found.stores += in->op == KWG_STORE;
+        found.shuffles |= kwg_shuffle_of(unit, body, in) != KWG_NO_SHUFFLE;
         const kwg_affine *y = &body->code.at[in->operand[1]].affine;
         found.reuses_rows |= in->op == KWG_LOAD && kwg_affine_is_shift(y, 1) && y->offset;
     }
@@ -88,7 +90,8 @@ static int64_t cpu_lanes(const kwg_unit *unit, const kwg_stage *stage, const sur
         unit->target->property[found->widest == 8 ? KW_PROPERTY_F64_WIDTH : KW_PROPERTY_F32_WIDTH];
     if (native < 2 || stage->body->single_lane)
         return 1;
-    if (stage->body->even_points)
+    /* Shuffles of two vectors at a time would spill, and coarse grids have short rows. */
+    if (stage->body->even_points || (found->shuffles && !stage->reductions))
         return native;
     if (stage->pipeline && found->stores >= unit->tuning->crowded_stores)
         return native;
@@ -288,7 +291,7 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     kwg_vectors *vectors = &leaf->vectors;
     const bool listed = stage->lead->domain.kind > KWG_SHAPED;
     vectors->reuses_planes = reuses_planes(stage->body, scratch);
-    if (vectors->lanes == 1 || stage->body->even_points || stage->lead->domain.sweep[0])
+    if (vectors->lanes == 1 || stage->lead->domain.sweep[0])
         return;
     if (where.from_memory && unit->target->clang && !listed && stage->lead->box.step[0] == 1) {
         if (!stage->reductions && !where.read_soon)
@@ -298,7 +301,7 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     }
     if (unit->target->clang && !listed)
         vectors->interleaved = choose_interleaving(unit, leaf, scratch);
-    if (!vectors->streaming && can_repeat(unit, stage->body))
+    if (!vectors->streaming && !stage->body->even_points && can_repeat(unit, stage->body))
         vectors->tail =
             !where.read_soon && has_long_rows(leaf, where.tiles) ? KWG_OVERLAP_ALWAYS : KWG_OVERLAP;
 }
