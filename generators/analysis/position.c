@@ -93,14 +93,13 @@ static sum split(const kwg_body *body, kwg_value subscript, kwg_value access)
         const kwg_instruction *in = &body->code.at[found.base];
         const bool is_signed = in->type == KW_I32 || in->type == KW_I64;
         kwg_interval term = {0, 0};
-        if (in->op == KWG_CONVERT && in->type == KW_I64 &&
-            body->code.at[in->operand[0]].type == KW_I32)
+        const bool widens = in->op == KWG_CONVERT && in->type == KW_I64 &&
+                            body->code.at[in->operand[0]].type == KW_I32;
+        if (widens || (is_signed && (in->op == KWG_ADD || in->op == KWG_SUB) &&
+                       is_small(body, in->operand[1], access, &term)))
             found.base = in->operand[0];
         else if (is_signed && in->op == KWG_CONSTANT && is_small(body, found.base, access, &term))
             found.base = 0;
-        else if (is_signed && (in->op == KWG_ADD || in->op == KWG_SUB) &&
-                 is_small(body, in->operand[1], access, &term))
-            found.base = in->operand[0];
         else if (is_signed && in->op == KWG_ADD && is_small(body, in->operand[0], access, &term))
             found.base = in->operand[1];
         else
@@ -259,7 +258,7 @@ static kwg_interval offset_of(const placer *p, const kwg_use *use, int axis)
     if (position->locator) {
         const int64_t *known =
             kwg_map_find(&p->spread_of, (uint64_t)use->vertex << 32 | (uint32_t)use->object);
-        return known ? p->spreads.at[*known].along[axis] : far;
+        return known && p->spreads.at ? p->spreads.at[*known].along[axis] : far;
     }
     const kwg_box *box =
         kwg_phase_box(&p->unit->kernels.at[kwg_kernel_of(use->vertex)], kwg_phase_of(use->vertex));

@@ -69,13 +69,15 @@ void kwg_loop_over_located(kwg_builder *b)
     b->point[0] = kwg_for(b, "n", kwg_number(b, 0), kwg_stage_parameter(b, KWG_COUNT_OF, 0), 1);
     kwg_innermost(b)->copies = KWG_ROLLED;
     find_position(b, position);
-    for (int axis = 0; axis < wave; axis++)
-        kwg_if(b, is_between(b, position[axis], axis));
-    kwg_if(b, is_between(b, position[wave], wave));
+    kwg_index along_wave = next;
+    for (int axis = 0; axis <= wave && axis < 3; axis++) {
+        along_wave = position[axis];
+        kwg_if(b, is_between(b, along_wave, axis));
+    }
     run_levels(b, b->stage->body);
     kwg_nest_end(b);
-    kwg_if(b, UP_TO(kwg_argument_for(b, (kwg_argument)(KWG_TO + wave)), position[wave]));
-    kwg_set(b, next, LESSER(next, position[wave]));
+    kwg_if(b, UP_TO(kwg_argument_for(b, (kwg_argument)(KWG_TO + wave)), along_wave));
+    kwg_set(b, next, LESSER(next, along_wave));
     for (int open = 0; open < wave + 2; open++)
         kwg_nest_end(b);
 }

@@ -146,8 +146,8 @@ static void run_colour(kwg_builder *b, range row)
     const kwg_index i = PLUS(kwg_stage_parameter(b, KWG_BEGIN_OF, 0), row.from);
     kwg_index first = kwg_let(b, "first", PLUS(row.from, BOTH(PLUS(PLUS(i, even), 1), 1)));
     if (lanes > 1) {
-        const kwg_index last =
-            kwg_let(b, "last", PLUS(first, BOTH(PLUS(MINUS(row.to, first), 1), -2 * lanes)));
+        const kwg_index last = kwg_let(
+            b, "last", PLUS(first, BOTH(PLUS(MINUS(row.to, first), 1), -2 * (int64_t)lanes)));
         b->point[0] = kwg_for(b, "n", first, last, 2 * (int64_t)lanes);
         prefetch(b, b->vectors->prefetch, 2 * lanes);
         run_points(b, lanes);

@@ -201,7 +201,7 @@ static void put_parameter(const writer *w, const kwg_parameter *parameter)
         put_slot(w, parameter);
     else if (kind == KWG_FAULT_ID)
         put_input(w, KWG_PLAN_ID, 0, 0, 0);
-    else
+    else if (w->leaf->stage) /* an until has only scalars */
         put(w, value_of(w, parameter));
 }
 
@@ -214,13 +214,13 @@ static void note_assignments(const writer *w, const kwg_tree *tree)
         note_assignments(w, tree->children.at[n]);
 }
 
-static void put_blocks(const writer *w)
+static void put_blocks(const writer *w, const kwg_stage *stage)
 {
     put(w, w->blocks.count);
     put(w, w->blocks.along[0]);
     put(w, w->blocks.along[1]);
     for (int axis = 0; axis < 3; axis++)
-        put(w, w->blocks.size[axis] * w->leaf->stage->lead->domain.step[axis]);
+        put(w, w->blocks.size[axis] * stage->lead->domain.step[axis]);
 }
 
 static void put_spans(const writer *w)
@@ -253,8 +253,8 @@ static void put_task(writer *w, const kwg_tree *leaf, kwg_tree_kind within, int6
     put(w, step + (within == KWG_TILE ? w->replay * w->unit->steps.count : 0));
     if (within == KWG_TILE)
         put_spans(w);
-    else if (within == KWG_BATCH && !routine->inlined)
-        put_blocks(w);
+    else if (within == KWG_BATCH && !routine->inlined && leaf->stage)
+        put_blocks(w, leaf->stage);
     if (!w->replay)
         *KWG_PUSH(w->scheduling->arena, command->tasks) =
             (kwg_task){routine, command->parameters.count};
@@ -284,7 +284,8 @@ static int put_step(writer *w, const kwg_tree *steps, int child, int64_t items)
     put(w, 0);
     if (first->kind == KWG_BATCH)
         put_tasks(w, first, KWG_BATCH, items);
-    for (int64_t replay = 0; first->kind == KWG_TILE && replay < w->tiles->depth; replay++) {
+    for (int64_t replay = 0; first->kind == KWG_TILE && w->tiles && replay < w->tiles->depth;
+         replay++) {
         w->replay = replay;
         put_tasks(w, w->tiled, KWG_TILE, 1);
     }

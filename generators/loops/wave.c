@@ -65,23 +65,23 @@ static void clip(const walker *w, kwg_index task, int axis, kwg_index piece, kwg
     const edges *e = &w->axis[axis];
     const kwg_index span = PLUS(task, KWG_TASK_AXES + axis * KWG_SPAN_SIZE);
     const kwg_index lag = let(w, "lag", axis, kwg_entry(b, span, KWG_SPAN_LAG));
-    kwg_index low =
+    kwg_index start =
         PLUS(PLUS(e->low, TIMES(e->low_slope, lag)), kwg_entry(b, span, KWG_SPAN_BELOW));
-    kwg_index high =
+    kwg_index end =
         PLUS(PLUS(e->high, TIMES(e->high_slope, lag)), kwg_entry(b, span, KWG_SPAN_ABOVE));
     if (axis == w->rank - 1) {
         const kwg_index here =
             kwg_let(b, "here", PLUS(MINUS(w->wave, lag), kwg_entry(b, task, KWG_TASK_AHEAD)));
-        low = GREATER(low, here);
-        high = LESSER(high, PLUS(here, w->front));
+        start = GREATER(start, here);
+        end = LESSER(end, PLUS(here, w->front));
     }
     const kwg_index begin =
         let(w, "begin", axis,
             PLUS(kwg_entry(b, span, KWG_SPAN_BEGIN),
                  w->wrapped ? TIMES(BOTH(SHIFTED_DOWN(piece, axis), 1), e->end) : piece));
-    arguments[KWG_FROM + axis] = let(w, "from", axis, GREATER(MINUS(low, begin), 0));
-    arguments[KWG_TO + axis] =
-        let(w, "to", axis, LESSER(MINUS(high, begin), kwg_entry(b, span, KWG_SPAN_COUNT)));
+    arguments[KWG_FROM + axis] = let(w, "from", axis, GREATER(MINUS(start, begin), 0));
+    const kwg_index count = kwg_entry(b, span, KWG_SPAN_COUNT);
+    arguments[KWG_TO + axis] = let(w, "to", axis, LESSER(MINUS(end, begin), count));
     kwg_if(b, BELOW(arguments[KWG_FROM + axis], arguments[KWG_TO + axis]));
 }
 

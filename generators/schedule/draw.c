@@ -45,7 +45,8 @@ const char *kwg_draw(const kwg_scheduling *plan, kwg_arena *arena)
         if (root->children.at[index]->kind == KWG_LAUNCH)
             draw_launch(&out, plan, root->children.at[index], ++launches);
     /* For each array or scalar, from the latest kernel that the later one depends on for it. */
-    for (int n = 0; n < plan->graph.first_edge[2 * unit->kernels.count]; n++) {
+    for (int n = 0; n < plan->graph.first_edge[kwg_vertex_of(unit->kernels.count, KWG_POINTS)];
+         n++) {
         const kwg_dependence *edge = &plan->graph.edges.at[n];
         const int from = kwg_kernel_of(edge->from), to = kwg_kernel_of(edge->to);
         const uint64_t key = (uint64_t)to << 32 | (uint32_t)edge->object;

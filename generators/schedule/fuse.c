@@ -61,7 +61,8 @@ static int launch_after(const placer *p, const kwg_dependence *edge)
 static void find_earliest(placer *p)
 {
     const kwg_dependences *graph = &p->plan->graph;
-    const int first = graph->first_edge[2 * p->kernel], end = graph->first_edge[2 * p->kernel + 2];
+    const int first = graph->first_edge[kwg_vertex_of(p->kernel, KWG_POINTS)],
+              end = graph->first_edge[kwg_vertex_of(p->kernel + 1, KWG_POINTS)];
     p->earliest = p->floor;
     p->cause = NULL;
     p->why = p->floor ? "comes after a split, an until or a host step" : NULL;
@@ -326,8 +327,8 @@ static void place_in_pipeline(placer *p, int index)
     for (int at = in->stages.count - 1; at >= 0 && !p->chosen.count; at--) {
         kwg_stage *stage = in->stages.at[at];
         bool depends = false, crosses = false;
-        for (int n = graph->first_edge[2 * p->kernel]; n < graph->first_edge[2 * p->kernel + 1];
-             n++) {
+        for (int n = graph->first_edge[kwg_vertex_of(p->kernel, KWG_POINTS)];
+             n < graph->first_edge[kwg_vertex_of(p->kernel, KWG_ONCE)]; n++) {
             const bool on_stage = p->plan->stage_of[graph->edges.at[n].from] == stage;
             depends |= on_stage;
             crosses |= on_stage && !graph->edges.at[n].pointwise;
@@ -365,7 +366,8 @@ static void place_pipeline(placer *p, kwg_pipeline *pipeline)
 static bool must_wait(const placer *p, int kernel)
 {
     const kwg_dependences *graph = &p->plan->graph;
-    for (int n = graph->first_edge[2 * kernel]; n < graph->first_edge[2 * kernel + 2]; n++) {
+    for (int n = graph->first_edge[kwg_vertex_of(kernel, KWG_POINTS)];
+         n < graph->first_edge[kwg_vertex_of(kernel + 1, KWG_POINTS)]; n++) {
         const int earlier = kwg_kernel_of(graph->edges.at[n].from);
         if (earlier != kernel && !p->launch_of[earlier])
             return true;

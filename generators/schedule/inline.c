@@ -161,7 +161,8 @@ static bool loses_inputs(const candidate *c, int reader)
 {
     const kwg_dependences *graph = &c->plan->graph;
     const int producer = kwg_first_kernel(c->life);
-    for (int n = graph->first_edge[2 * producer + 2]; n < graph->first_edge[2 * reader + 2]; n++)
+    for (int n = graph->first_edge[kwg_vertex_of(producer + 1, KWG_POINTS)];
+         n < graph->first_edge[kwg_vertex_of(reader + 1, KWG_POINTS)]; n++)
         if (kwg_kernel_of(graph->edges.at[n].from) == producer &&
             graph->edges.at[n].kind == KWG_ANTI)
             return true;

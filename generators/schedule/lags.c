@@ -108,7 +108,7 @@ const char *kwg_find_lags(const kwg_scheduling *plan, kwg_tree *tile, bool carri
                           kwg_arena *scratch)
 {
     const kwg_dependences *graph = &plan->graph;
-    const int within = graph->first_edge[2 * plan->unit->kernels.count];
+    const int within = graph->first_edge[kwg_vertex_of(plan->unit->kernels.count, KWG_POINTS)];
     solver s = {
         plan, KWG_NEW(plan->arena, kwg_tiles, 1), kwg_leaves_of(tile, scratch), {.arena = scratch}};
     tile->tiles = s.tiles;

@@ -141,7 +141,8 @@ static const char *obstacle_between(const kwg_scheduling *plan, const kwg_pipeli
     for (int kernel = first; kernel <= last; kernel++) {
         const bool inside = plan->pipeline_of[kernel] == pipeline;
         follows[kernel - first] = inside;
-        for (int n = graph->first_edge[2 * kernel]; n < graph->first_edge[2 * kernel + 2]; n++) {
+        for (int n = graph->first_edge[kwg_vertex_of(kernel, KWG_POINTS)];
+             n < graph->first_edge[kwg_vertex_of(kernel + 1, KWG_POINTS)]; n++) {
             const kwg_dependence *edge = &graph->edges.at[n];
             const int earlier = kwg_kernel_of(edge->from);
             if (earlier < first || earlier == kernel || !follows[earlier - first])
@@ -259,9 +260,8 @@ static void serve(const kwg_scheduling *plan, const ring_use *own, const ring_us
     }
 }
 
-static void find_margins(const kwg_scheduling *plan, kwg_pipeline *pipeline, kwg_arena *scratch)
+static void find_margins(const kwg_scheduling *plan, const kwg_pipeline *pipeline, ring_uses uses)
 {
-    const ring_uses uses = list_rings(plan, pipeline, scratch);
     const int wave = pipeline->rank - 1;
     for (int index = pipeline->stages.count - 1; index >= 0; index--) {
         kwg_stage *stage = pipeline->stages.at[index];
@@ -272,6 +272,11 @@ static void find_margins(const kwg_scheduling *plan, kwg_pipeline *pipeline, kwg
                         (own->use->writes || later->use->writes))
                         serve(plan, own, later, wave);
     }
+}
+
+static void find_windows(const kwg_scheduling *plan, kwg_pipeline *pipeline, ring_uses uses)
+{
+    const int wave = pipeline->rank - 1;
     for (const ring_use *use = uses.at; use < uses.at + uses.count; use++) {
         kwg_ring *ring = &pipeline->rings.at[use->ring];
         for (int axis = 0; axis <= wave; axis++) {
@@ -340,7 +345,9 @@ bool kwg_shape_pipelines(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scrat
         pipeline->stages.count = 0;
         for (int n = 0; n < tile->children.count; n++)
             *KWG_PUSH(plan->arena, pipeline->stages) = tile->children.at[n]->stage;
-        find_margins(plan, pipeline, scratch);
+        const ring_uses uses = list_rings(plan, pipeline, scratch);
+        find_margins(plan, pipeline, uses);
+        find_windows(plan, pipeline, uses);
         const char *obstacle = kwg_find_lags(plan, tile, false, scratch);
         if (!obstacle) {
             size_tiles(plan->unit, pipeline, tile->tiles);

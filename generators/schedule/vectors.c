@@ -117,11 +117,11 @@ static int choose_lanes(const kwg_unit *unit, const kwg_stage *stage, const surv
     const int64_t bytes = kwg_private_bytes(unit, stage->body);
     const int64_t room = unit->target->stack_bytes ? unit->target->stack_bytes / 2 : INT64_MAX;
     int64_t wanted = grid ? grid_lanes(unit->tuning, found) : cpu_lanes(unit, stage, found);
-    if (kwg_is_swept(&lead->domain) && (grid || kwg_lane_axis(&lead->domain) >= lead->rank))
-        wanted = 1;
-    else if (stage->forced_lanes)
+    if (stage->forced_lanes)
         wanted = stage->forced_lanes;
     else if (grouped || !lead->rank)
+        wanted = 1;
+    if (kwg_is_swept(&lead->domain) && (grid || kwg_lane_axis(&lead->domain) >= lead->rank))
         wanted = 1;
     const int64_t most = stage->forced_lanes ? room : kwg_min(room, unit->tuning->private_bytes);
     int lanes = MAX_LANES;
