@@ -51,11 +51,13 @@ END_TEST
 
 START_TEST(a_temporary_can_be_read_at_no_point)
 {
-    ramp("u", KW_F32, kw_1d(8));
-    kw_array *v = filled("v", KW_F32, kw_1d(8), 5);
-    kw_array_temporary(ctx, "t", KW_F32, kw_1d(8));
-    ASSERT_OK(kw_sequence_run(SEQUENCE_OF(formula_kernel("t = 2*u"), ranged("v = t", 0, 3, 3)), 1));
-    ASSERT_EACH(v, 5);
+    const kw_shape empty = kw_halo(kw_2d(0, 4), 1);
+    ramp("u", KW_F32, empty);
+    kw_array *v = filled("v", KW_F32, empty, 5);
+    kw_array_temporary(ctx, "t", KW_F32, empty);
+    ASSERT_OK(kw_sequence_run(
+        SEQUENCE_OF(formula_kernel("t = 2*u"), formula_kernel("v = t + t[i, j - 1]")), 1));
+    ASSERT_EACH_PADDED(v, 5);
 }
 END_TEST
 

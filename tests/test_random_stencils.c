@@ -30,7 +30,8 @@ static bool is_tiled_with(const ref_program *program, const int64_t size[3], con
 static ref_program *tiled_program(int seed, bool strict, const int64_t size[3], const char *words)
 {
     enum { MOST_STEPS = 10 };
-    char *schedule = getenv("KW_SCHEDULE") ? strdup(getenv("KW_SCHEDULE")) : NULL;
+    const char *forced = getenv("KW_SCHEDULE");
+    char *schedule = forced ? strdup(forced) : NULL;
     ref_program *program = NULL;
     unsetenv("KW_SCHEDULE");
     for (int n = seed * SEEDS_APART; !program && n < (seed + 10) * SEEDS_APART; n++) {

@@ -385,6 +385,7 @@ kw_status stand_in_kwi_launch(kwi_device *device, cl_kernel kernel, const kwi_gr
     if (nest.observe)
         nest.observe(plan, doing.schedule, doing.command);
     device->counter[KW_COUNT_LAUNCHES]++;
-    (void)seconds;
+    if (seconds)
+        *seconds += 1e-6;
     return KW_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a designator and its value */
 #define SAME(name) [KWG_##name] = OP_##name + 1
 
 /* Plus 1. */
