@@ -162,7 +162,7 @@ static void race_all(contest *c)
     race_best_c(c);
     if (of->bare)
         race_bare(c);
-    if (!of->singly && !of->sizes[1])
+    if (!of->singly && (!of->sizes[1] || options.size))
         race_untiled(c);
     if (of->mocks_caches && options.cpu) {
         race_mocked(c, "itself: told of a 32 KiB cache, against the truth",

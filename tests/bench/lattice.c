@@ -154,8 +154,8 @@ static void compose(void)
             .bytes = 8 * Q, .opencl = {opencl_cell}
 
 const problem lattice_problems[] = {
-    {"lattice", "f32 D3Q19 between two grids, 160³", D3Q19(160), .steps = 2, .formulas = {pull},
-     .loops = {{"C", two_grids}}, .peers = LATTICE},
+    {"lattice", "f32 D3Q19 between two grids, 160³", D3Q19(160), .steps = 8, .formulas = {pull},
+     .form = SEQUENCE, .loops = {{"C", two_grids}}, .peers = LATTICE},
     {"lattice-in-place", "f32 D3Q19 in place, 160³", D3Q19(160), .steps = 2,
      .formulas = {odd, even}, .in_place = true, .margin = 1,
      .loops = {{"C with two grids", two_grids}}, .peers = LATTICE},

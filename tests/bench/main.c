@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bench_options options = {.warm = 10, .peers = true};
+bench_options options = {.warm = 30, .peers = true};
 
 static const char usage[] =
     "usage: bench [OPTION]... [CASE]...\n"
@@ -20,16 +20,16 @@ static const char usage[] =
     "  --opencl-peers  also race single kernels against ASL, Boost.Compute and plain OpenCL\n"
     "  --widths        also race single kernels against their best forced width\n"
     "  --repeats N     time each side N times\n"
-    "  --warm N        run each sequence for N tenths of a second before it is timed (10)\n"
+    "  --warm N        run each sequence for N tenths of a second before it is timed (30)\n"
     "  --width N       force a vector width on single kernels\n"
     "  --size N        replace every extent of the grids\n"
     "  --verbose       show plans, and the time of every variant\n";
 
 /* The manual's tables, in order. */
 static const char *const cpu_table[] = {
-    "euler",    "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",       "fdtd",
-    "lattice*", "multigrid", "sparse-27", "small-*",     "cold-*",  "tiled-heat", "tiled-heat-3d",
-    "heat",     "triad",     "chain",     "sum",         "math",    NULL};
+    "euler",      "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",
+    "fdtd",       "lattice*",  "multigrid", "sparse-27",   "small-*", "cold-*",
+    "tiled-heat", "triad",     "chain",     "sum",         "math",    NULL};
 static const char *const gpu_table[] = {"euler", "hdiff", "seismic", "wave", "fdtd", "gpu-*", NULL};
 
 /* The application that this process runs for another, which has a mocked machine timed so. */

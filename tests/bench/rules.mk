@@ -24,7 +24,7 @@ tidy-tests/bench/%: TIDY_FLAGS += -D_GNU_SOURCE -fopenmp $(BENCH_QUIET)
 
 bench:
 	@$(MAKE) $(PARALLEL) -s bench-programs
-	@$(BENCH_ENV) $(BENCH)/bench $(ARGS)
+	@set -f; $(BENCH_ENV) $(BENCH)/bench $(ARGS)
 
 bench-programs: $(BENCH)/bench $(BENCH)/first_result $(if $(EARLIER),$(BENCH)/first_result_earlier) \
   $(if $(findstring --opencl-peers,$(ARGS)),$(BENCH)/peer_asl.so $(BENCH)/peer_boost.so)
