@@ -52,6 +52,9 @@ $(BENCH)/%.o: tests/bench/%.c
 # Or gcc would not vectorise a square root, nor a choice between computed values.
 $(BENCH)/pipelines.o: BENCH_FLAGS += -fno-math-errno -fno-trapping-math
 
+# Sums in vector registers. gcc keeps those of `omp simd` in memory, which is slow for short rows.
+$(BENCH)/waves.o $(BENCH)/small.o: BENCH_FLAGS += -fassociative-math -fno-signed-zeros -fno-trapping-math
+
 $(BENCH)/fast_math_loops.o: tests/bench/math_loops.c
 	@mkdir -p $(@D)
 	$(CC) $(BENCH_FLAGS) -Ofast -MMD -MP -c $< -o $@

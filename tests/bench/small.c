@@ -54,7 +54,7 @@ static const char cg_step[] = "q = -laplacian(p);"
 static inline double apply_row(double *restrict q, const double *restrict p, int64_t n, int64_t sy)
 {
     double pq = 0;
-#pragma omp simd reduction(+ : pq)
+#pragma GCC ivdep
     for (int64_t i = 0; i < n; i++) {
         q[i] = 4 * p[i] - p[i - 1] - p[i + 1] - p[i - sy] - p[i + sy];
         pq += p[i] * q[i];
@@ -66,7 +66,7 @@ static inline double descend_row(const model *m, int64_t row, double alpha)
 {
     double *restrict x = m->at[0], *restrict r = m->at[1], rr = 0;
     const double *restrict p = m->at[2], *restrict q = m->at[3];
-#pragma omp simd reduction(+ : rr)
+#pragma GCC ivdep
     for (int64_t i = row; i < row + m->n; i++) {
         x[i] += alpha * p[i];
         r[i] -= alpha * q[i];
@@ -109,7 +109,7 @@ const application small_applications[] = {
      .variables = {{"u", GRID, true}, {"v", SCRATCH}, {"top", REAL}, {"t", REAL, true}},
      .start = adaptive_start, .step = adaptive_step, .loop = adaptive_loop, .tolerance = 1e-10},
     {"small-wave", "the wave with its source, probes and sum, f32", WAVE, SMALL, .steps = 4000,
-     .tolerance = 1e-2},
+     .tolerance = 1e-3},
     {"small-cg", "conjugate gradients without a matrix, f64", KW_F64, .rank = 2, .halo = 1, SMALL,
      .steps = 600, .variables = {{"x", GRID, true}, {"r"}, {"p"}, {"q"}, {"rr", REAL}},
      .start = "x = 0; r = 1 + sin(0.7*i*j + i); p = r; rr = sum(r*r);", .step = cg_step,

@@ -24,7 +24,7 @@ static inline float wave_row(float *restrict v, const float *restrict u, const f
                              int64_t n, int64_t sy)
 {
     float sum = 0;
-#pragma omp simd reduction(+ : sum)
+#pragma GCC ivdep
     for (int64_t i = 0; i < n; i++) {
         v[i] =
             2 * u[i] - v[i] +
@@ -80,7 +80,7 @@ static void fdtd_loop(const model *m)
 #pragma omp parallel for reduction(+ : total)
         for (int64_t row = 0; row < n * sy; row += sy) {
             float sum = 0;
-#pragma omp simd reduction(+ : sum)
+#pragma GCC ivdep
             for (int64_t p = row; p < row + n; p++) {
                 ez[p] += 0.5f * (hy[p] - hy[p - 1] - hx[p] + hx[p - sy]);
                 sum += ez[p] * ez[p] + hx[p] * hx[p] + hy[p] * hy[p];
