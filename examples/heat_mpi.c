@@ -1,5 +1,5 @@
-/* Heat flow in a plate with cold edges, split over MPI ranks. Each step sends the edges of a rank's
- * block, updates its inner part while they travel, and then updates its rim. */
+/* heat.c on the ranks that mpirun starts. The formulas are the same; the arrays have the shape of a
+ * rank's block, and the sequences come from the grid. */
 #include "helper.h"
 
 #include <inttypes.h>
@@ -7,195 +7,99 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double diffusion = 0.2;
-
-static const char heat[] = "v = u + r*(u[i-1,j] + u[i+1,j] + u[i,j-1] + u[i,j+1] - 4*u)";
-
-/* A long wave and a short one, each of which a step multiplies by a known factor. x and y are the
- * global coordinates. */
-static const char waves[] = "let a = M_PI*(x + 1)/(n + 1); let b = M_PI*(y + 1)/(n + 1);\n"
-                            "let exact = slow*sinf(2*a)*sinf(b) + fast*sinf(13*a)*sinf(14*b)/4;\n";
+static const double diffusion = 0.2; /* in cells squared per step */
 
 typedef struct plate {
     int64_t n, steps;
-    MPI_Comm ranks;
-    int rank, size;
-    kw_context *context;
     kw_mpi_grid *grid;
-    kw_array *u, *v;
-    kw_scalar *slow, *fast;
+    kw_array *u;
+    kw_sequence *step;
+    kw_scalar *error;
+    double decay; /* what the heat equation leaves of the first temperature */
 } plate;
 
-/* If any rank failed, all end, and one says why. */
-static void check_all(const plate *p, kw_status status)
+/* The first temperature is a product of sines, which keeps its form as it decays. */
+static double write_wave(kw_context *context, int64_t n)
 {
-    if (kw_mpi_agree(p->ranks, status) == KW_OK)
-        return;
-    if (p->rank == 0)
-        fprintf(stderr, "heat_mpi: %s\n", kw_error());
-    MPI_Finalize();
-    exit(EXIT_FAILURE);
+    const double wavenumber = PI * ceil((double)n / 512) / (double)(n + 1);
+    float *wave = allocate((size_t)n, sizeof *wave);
+    for (int64_t i = 0; i < n; i++)
+        wave[i] = (float)sin(wavenumber * (double)(i + 1));
+    check(kw_array_write(kw_array_new(context, "wave", KW_F32, kw_1d(n)), wave,
+                         (size_t)n * sizeof *wave));
+    free(wave);
+    return wavenumber;
 }
 
-static kw_kernel *wave_kernel(const plate *p, const char *name, const char *formula)
+/* kw_evaluate, for the whole grid. */
+static void evaluate(const plate *p, const char *formula)
 {
-    kw_kernel *kernel = kw_kernel_new(p->context, name);
-    kw_kernel_bind(kernel, "x", kw_mpi_coordinate(p->grid, 0));
-    kw_kernel_bind(kernel, "y", kw_mpi_coordinate(p->grid, 1));
-    kw_kernel_formula(kernel, waves);
-    kw_kernel_formula(kernel, formula);
-    return kernel;
+    kw_sequence *once = kw_mpi_sequence_new(p->grid, NULL);
+    kw_sequence_formula(once, formula);
+    check(kw_sequence_run(once, 1));
+    kw_sequence_free(once);
 }
 
-static plate open_plate(MPI_Comm ranks, int64_t n, int64_t steps)
+static void set_up(kw_context *context, plate *p)
 {
-    plate p = {.n = n, .steps = steps, .ranks = ranks, .context = kw_mpi_open(ranks, NULL)};
-    MPI_Comm_rank(ranks, &p.rank);
-    MPI_Comm_size(ranks, &p.size);
-    p.grid = kw_mpi_grid_new(p.context, ranks, kw_halo(kw_2d(n, n), 1), NULL, NULL);
-    p.u = kw_array_new(p.context, "u", KW_F32, kw_mpi_shape(p.grid));
-    p.v = kw_array_new(p.context, "v", KW_F32, kw_mpi_shape(p.grid));
-    return p;
+    p->grid = kw_mpi_grid_new(context, MPI_COMM_WORLD, kw_halo(kw_2d(p->n, p->n), 1), NULL, NULL);
+    p->u = kw_array_new(context, "u", KW_F32, kw_mpi_shape(p->grid));
+    scalar_of(context, "r", KW_F32, diffusion);
+    p->step = kw_mpi_sequence_new(p->grid, "step");
+    check(kw_sequence_formula(p->step, "u += r*laplacian(u)"));
+
+    const double wavenumber = write_wave(context, p->n);
+    p->decay = exp(-2 * diffusion * wavenumber * wavenumber * (double)p->steps);
+    scalar_of(context, "decay", KW_F32, p->decay);
+    p->error = kw_scalar_new(context, "error", KW_F32);
 }
 
-static void start(plate *p)
+/* Returns steps per second. */
+static double run_kernweave(const plate *p)
 {
-    scalar_of(p->context, "r", KW_F32, diffusion);
-    scalar_of(p->context, "n", KW_I64, (double)p->n);
-    p->slow = scalar_of(p->context, "slow", KW_F32, 1);
-    p->fast = scalar_of(p->context, "fast", KW_F32, 1);
-    check_all(p, kw_kernel_compute(wave_kernel(p, "start", "u = exact; v = 0;")));
+    evaluate(p, "u = wave[i]*wave[j]");
+    check(kw_sequence_setup(p->step));
+    return run_with_progress(p->step, "sequence", p->steps);
 }
 
-static kw_sequence *record_step(const plate *p)
+/* The largest error, as a share of the temperature that was lost. */
+static double decay_error(const plate *p)
 {
-    kw_sequence *step = kw_sequence_new(p->context, "step");
-    kw_kernel *inner = kernel_of(p->context, "inner", heat);
-    kw_mpi_kernel_inner(inner, p->grid);
-    check_all(p, kw_mpi_sequence_send(step, p->grid, p->u));
-    check_all(p, kw_sequence_kernel(step, inner));
-    check_all(p, kw_mpi_sequence_receive(step, p->grid));
-    for (kw_face face = KW_I_LOW; face <= KW_J_HIGH; face++) {
-        kw_kernel *rim = kernel_of(p->context, "rim", heat);
-        kw_mpi_kernel_rim(rim, p->grid, face);
-        check_all(p, kw_sequence_kernel(step, rim));
-    }
-    check_all(p, kw_sequence_swap(step, p->u, p->v));
-    check_all(p, kw_sequence_setup(step));
-    return step;
-}
-
-/* A rank that fails while running exits alone, and mpirun then ends the others. */
-static void advance(const plate *p)
-{
-    kw_sequence *step = record_step(p);
-    check_all(p, kw_finish(p->context));
-    if (p->rank > 0)
-        hide_progress();
-    const double speed = run_with_progress(step, "heat", p->steps);
-    if (p->rank == 0)
-        printf("%" PRId64 " x %" PRId64 " cells, %" PRId64 " steps, %d rank(s) of %" PRId64
-               " thread(s), %.2f Gcell/s\n",
-               p->n, p->n, p->steps, p->size, kw_context_property(p->context, KW_PROPERTY_CORES),
-               1e-9 * (double)(p->n * p->n) * speed);
-}
-
-static double decay(const plate *p, int along_x, int along_y)
-{
-    const double angle = PI / (double)(p->n + 1);
-    const double factor = 1 - 2 * diffusion * (2 - cos(along_x * angle) - cos(along_y * angle));
-    return pow(factor, (double)p->steps);
-}
-
-static double error_in_the_decay(const plate *p)
-{
-    kw_scalar *error = kw_scalar_new(p->context, "error", KW_F32);
-    check(kw_scalar_set(p->slow, decay(p, 2, 1)));
-    check(kw_scalar_set(p->fast, decay(p, 13, 14)));
-    check_all(p, kw_kernel_compute(wave_kernel(p, "compare", "error = maximum(abs(u - exact))")));
-    check_all(p, kw_mpi_reduce(p->grid, error, MPI_MAX));
-    return value_of(error);
-}
-
-/* 64-bit FNV-1a. */
-static uint64_t checksum(const void *data, size_t bytes)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t n = 0; n < bytes; n++)
-        hash = (hash ^ ((const unsigned char *)data)[n]) * 0x100000001b3;
-    return hash;
-}
-
-static void write_field(const plate *p, const char *output)
-{
-    check_all(p, kw_mpi_write_png(p->grid, output_path(output, ".png"), p->u, NULL, NULL));
-    check_all(p, kw_mpi_write_vtk(p->grid, output_path(output, ".vtkhdf"), &p->u, 1, NULL, NULL,
-                                  (double)p->steps));
-    if (p->rank == 0)
-        printf("wrote %s.png and %s.vtkhdf\n", output, output);
-}
-
-/* Rank 0 gets the checksum of the final field. */
-static uint64_t gather(const plate *p)
-{
-    const size_t bytes = p->rank == 0 ? (size_t)(p->n * p->n) * sizeof(float) : 0;
-    float *whole = p->rank == 0 ? allocate(1, bytes) : NULL;
-    check_all(p, kw_mpi_gather(p->grid, p->u, 0, whole, bytes));
-    const uint64_t hash = whole ? checksum(whole, bytes) : 0;
-    free(whole);
-    return hash;
-}
-
-typedef struct result {
-    double error;
-    uint64_t checksum;
-} result;
-
-static result simulate(MPI_Comm ranks, int64_t n, int64_t steps, const char *output)
-{
-    plate p = open_plate(ranks, n, steps);
-    check_all(&p, p.u && p.v ? KW_OK : KW_ERROR_STATE);
-    start(&p);
-    advance(&p);
-    const double error = error_in_the_decay(&p);
-    const uint64_t hash = gather(&p);
-    if (output)
-        write_field(&p, output);
-    kw_mpi_grid_free(p.grid);
-    kw_close(p.context);
-    return (result){error, hash};
+    evaluate(p, "error = maximum(abs(u - decay*wave[i]*wave[j]))");
+    return value_of(p->error) / (1 - p->decay);
 }
 
 int main(int argc, char **argv)
 {
-    int64_t n = 4096, steps = 200;
+    plate p = {.n = 8192, .steps = 128};
     const char *output = argv[0];
     const example_option options[] = {
-        {"n", "cells along a side", .integer = &n, .least = 1, .most = 1e6},
-        {"steps", "time steps", .integer = &steps, .least = 0, .most = 1e9},
-        {"output", "write FILE.png and FILE.vtkhdf", .file = &output},
+        {"n", "cells along a side", .integer = &p.n, .least = 32, .most = 1e6},
+        {"steps", "time steps", .integer = &p.steps, .least = 1, .most = 1e9},
+        {"output", "write FILE.png", .file = &output},
         {0}};
-    parse_options(argc, argv,
-                  "Solves 2-D heat flow over the ranks that mpirun starts, then again on one rank.",
-                  NULL, options);
-    int rank, size;
-    MPI_Init(&argc, &argv);
+    parse_options(argc, argv, "Solves 2-D heat flow over the ranks that mpirun starts.", NULL,
+                  options);
+    int level, rank;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (rank == 0)
         expect_output(output, ".png");
+    else
+        hide_progress();
+    kw_context *context = kw_mpi_open(MPI_COMM_WORLD, NULL);
+    set_up(context, &p);
 
-    const result shared = simulate(MPI_COMM_WORLD, n, steps, output);
+    const double speed = run_kernweave(&p), error = decay_error(&p);
+    check(kw_mpi_write_png(p.grid, output_path(output, ".png"), p.u, NULL, NULL));
     bool passed = true;
     if (rank == 0) {
-        printf("checksum: %016" PRIx64 "\n", shared.checksum);
-        passed = within("error in the decay", shared.error, 1e-5 + 1e-7 * (double)steps);
+        printf("%" PRId64 " x %" PRId64 " cells, %" PRId64 " steps, %.2f Gcell/s; ", p.n, p.n,
+               p.steps, 1e-9 * (double)p.n * (double)p.n * speed);
+        passed = within("error in the decay", error, 0.01);
     }
-    if (rank == 0 && size > 1) {
-        const bool same = simulate(MPI_COMM_SELF, n, steps, NULL).checksum == shared.checksum;
-        puts(same ? "one rank gives the same bits" : "one rank gives other bits: FAILED");
-        passed &= same;
-    }
+    kw_mpi_grid_free(p.grid);
+    kw_close(context);
     MPI_Finalize();
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,8 +1,8 @@
 /* One grid over many processes: libkernweave-mpi, or `pkg-config kernweave-mpi`.
  *
  * A *collective* call is made by every rank, in the same order. If it fails on one rank it fails on
- * all, with that rank's status and message. Other calls fail alone: pass their status, and that of
- * kw_sequence_setup, to kw_mpi_agree.
+ * all, with that rank's status and message. Other calls fail alone: pass their status to
+ * kw_mpi_agree.
  *
  * MPI must be initialised. A run of kw_sequence_start that uses a grid needs MPI_THREAD_SERIALIZED,
  * and fails without it. Collective calls wait for such runs. */
@@ -41,29 +41,21 @@ KW_API void kw_mpi_grid_free(kw_mpi_grid *grid);
  * Arrays given to the calls below have its extents, and any type, halo and components. */
 KW_API kw_shape kw_mpi_shape(const kw_mpi_grid *grid);
 
+/* Collective. A sequence whose kernels and step formulas mean what they would on the whole grid.
+ * Arrays of the block's extents are parts of one field; other arrays, and scalars, are the same on
+ * every rank. All ranks record it alike, and its setup and runs are collective. NULL on failure. */
+KW_API kw_sequence *kw_mpi_sequence_new(kw_mpi_grid *grid, const char *name);
+
 /* The global index of the block's first cell, or -1 on failure. */
 KW_API int64_t kw_mpi_offset(const kw_mpi_grid *grid, int axis);
 
-/* The point's global i, j or k, a KW_I64. Every rank gets the same source. */
+/* For a kernel outside kw_mpi_sequence_new's sequences: the point's global i, j or k, a KW_I64. */
 KW_API kw_expr kw_mpi_coordinate(const kw_mpi_grid *grid, int axis);
 
 /* Collective. Fills each halo cell that mirrors another block's cell, or a periodic image, corners
  * included. The global halo of an axis that is not periodic belongs to the blocks beside it: the
  * caller fills it there, and it is passed on to the corners of other blocks. */
 KW_API kw_status kw_mpi_exchange(kw_mpi_grid *grid, kw_array *array);
-
-/* The same as two steps of a sequence, which every rank records alike. Kernels recorded between
- * them run while the messages travel, and must not use the cells that are being filled. One receive
- * completes all sends before it. If a run fails on some ranks only, the others wait for ever: call
- * MPI_Abort. */
-KW_API kw_status kw_mpi_sequence_send(kw_sequence *sequence, kw_mpi_grid *grid, kw_array *array);
-KW_API kw_status kw_mpi_sequence_receive(kw_sequence *sequence, kw_mpi_grid *grid);
-
-/* Set a kernel's ranges to the cells that are the global shape's halo width or more from any face
- * that receives, or to the rim along one face. The inner part and the rims of the grid's 2 * rank
- * faces cover the block once; some may be empty. */
-KW_API kw_status kw_mpi_kernel_inner(kw_kernel *kernel, const kw_mpi_grid *grid);
-KW_API kw_status kw_mpi_kernel_rim(kw_kernel *kernel, const kw_mpi_grid *grid, kw_face face);
 
 /* Collective. Sets the scalar, on every rank, to the MPI_SUM, MPI_PROD, MPI_MIN or MPI_MAX of its
  * values. Floats combine as doubles and pass NaN on; integers combine in 64 bits, and a result that

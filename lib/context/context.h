@@ -60,6 +60,7 @@ struct kw_context {
     int replaying; /* sequences, one within a host call of another */
     kw_sequence *sequences;
     kw_merger *mergers;
+    struct kw_partition *partitions;
 };
 
 /* Every public call starts with this: it refuses NULL and a forked child, and waits for a started

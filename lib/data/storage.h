@@ -10,7 +10,8 @@ typedef struct kwi_storage {
     kwi_buffer buffer; /* `wrapped` for the caller's host memory; no `host` for its cl_mem */
     kw_array *users;   /* roots, linked by `next_user` */
     int user_count, maps;
-    char *mapping; /* of the whole buffer, while there are maps */
+    int32_t room[3]; /* the halo that it is laid out for, if that is wider than its array's */
+    char *mapping;   /* of the whole buffer, while there are maps */
 } kwi_storage;
 
 /* Each gives storage to a root whose `layout` and `bytes` are set, and moves the layout's origin to

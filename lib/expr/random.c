@@ -1,7 +1,8 @@
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), and two distributions drawn from it. */
-#include "expr/algebra.h"
+#include "expr/random.h"
 
 #include "context/context.h"
+#include "expr/algebra.h"
 #include "expr/value.h"
 
 #include <math.h>
@@ -92,6 +93,12 @@ static kw_expr number_draw(kwi_pool *pool, const kw_expr *word, const void *data
     return kwi_make(pool, fence, word, 1);
 }
 
+int64_t kwi_point_number(const int64_t cell[3])
+{
+    return (int64_t)((uint64_t)cell[0] + (uint64_t)cell[1] * (uint64_t)axis_factors[0] +
+                     (uint64_t)cell[2] * (uint64_t)axis_factors[1]);
+}
+
 /* Operators work entry by entry, so a vector of steps draws a vector. */
 static block draw(kw_context *context, kw_expr seed, kw_expr step)
 {
@@ -99,6 +106,9 @@ static block draw(kw_context *context, kw_expr seed, kw_expr step)
     for (int axis = 1; axis < 3; axis++)
         point = kw_add(point,
                        kw_mul(kwi_coordinate(context, axis, KWG_OPTIONAL), axis_factors[axis - 1]));
+    const kwg_node fence = {.op = KWG_FENCE, .type = KW_I64, .aux = KWI_POINT_NUMBER};
+    if (!kwi_is_poison(point))
+        point = kwi_make(&context->pool, fence, &point, 1);
     const kw_expr time = kw_convert(KW_U64, step), key = kw_convert(KW_U64, seed);
     const block counter = {{low_word(point), high_word(point), low_word(time), high_word(time)}};
     block bits = philox(counter, low_word(key), high_word(key));

@@ -84,6 +84,7 @@ typedef struct kwi_choice {
 
 typedef struct kwi_parser {
     kw_kernel *kernel;
+    const kw_sequence *sequence; /* of a step formula; else NULL */
     kw_kernel *outer;     /* whose locals and bindings are seen after the kernel's own, or NULL */
     kw_kernel *enclosing; /* likewise, and first: the kernel round a function's body */
     kw_context *context;

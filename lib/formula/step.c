@@ -188,6 +188,7 @@ kw_status kw_sequence_formula(kw_sequence *sequence, const char *text)
         {.kernel = scope, .outer = scope, .context = kwi_kernel_context(scope), .text = text},
         sequence,
         NULL};
+    s.parser.sequence = sequence;
     const kw_status status = kwi_parse_text(&s.parser, parse_steps);
     kw_kernel_free(s.kernel);
     return kwi_sequence_fail(sequence, status);

@@ -26,7 +26,7 @@ static int64_t parse_constant(kwi_parser *p)
 {
     const char *at = p->token.start;
     int64_t value = 0;
-    kwi_added(p, at, kwi_steps_constant(kwi_parse_expression(p), &value));
+    kwi_added(p, at, kwi_steps_constant(p->sequence, kwi_parse_expression(p), &value));
     return value;
 }
 

@@ -16,7 +16,7 @@ HEADERS = "base shape device context array scalar objects expr kernel domain hal
 HEADERS += " step sort io"
 
 # Builders, which formulas replace, and what needs the types of OpenCL or MPI.
-UNCOVERED_HEADERS = "algebra generic groups operators random statements opencl mpi mpi_io"
+UNCOVERED_HEADERS = "algebra generic groups operators random statements opencl partition mpi mpi_io"
 
 # kernweave.F90 wraps these itself.
 BY_HAND = """

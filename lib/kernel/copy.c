@@ -44,6 +44,9 @@ static void copy_statements(void *data)
         *KWG_PUSH(&draft->arena, draft->statements) = statement;
         draft->reductions += statement.verb == KWG_DO_REDUCE;
     }
+    draft->placed = job->from->draft.placed;
+    draft->halo_of = job->from->draft.halo_of;
+    draft->periodic_halo = job->from->draft.periodic_halo;
     kwg_kernel *ir = &job->to->ir;
     ir->statements = draft->statements.at;
     ir->statement_count = draft->statements.count;

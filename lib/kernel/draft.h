@@ -52,6 +52,11 @@ typedef struct kwi_draft {
         int line;
     } label;
 
+    /* For a split sequence, which has to tell the numbers of a block from those of the grid. */
+    bool placed;      /* the library found its domain */
+    kw_shape halo_of; /* the shape that a halo kernel was made for; else of rank 0 */
+    bool periodic_halo;
+
     KWG_LIST(kwi_block) blocks;
     KWG_LIST(kwi_symbol *) locals; /* in scope */
     kwi_names local_names, bindings;

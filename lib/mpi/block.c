@@ -1,4 +1,4 @@
-/* This rank's block: its shape, its coordinates, and its parts. */
+/* This rank's block: its shape and its coordinates. */
 #include "grid.h"
 
 #include <inttypes.h>
@@ -62,48 +62,4 @@ kw_status kwi_mpi_agree_on_array(const kw_mpi_grid *grid, const kw_array *array)
                               shape.halo[2]};
     return kwi_mpi_agree_on(grid->communicator, kwi_mpi_check_array(grid, array), layout, 5,
                             "type, halo and components for the array");
-}
-
-/* The four ends of the low rim, the inner part and the high rim along an axis. */
-static void find_cuts(const kw_mpi_grid *grid, int axis, int64_t cuts[4])
-{
-    const int64_t cells = kw_mpi_shape(grid).extent[axis], halo = grid->global.halo[axis];
-    const int64_t low = grid->periodic[axis] || grid->place[axis] > 0 ? halo : 0;
-    const int64_t high =
-        grid->periodic[axis] || grid->place[axis] + 1 < grid->blocks[axis] ? halo : 0;
-    cuts[0] = 0;
-    cuts[1] = low < cells ? low : cells;
-    cuts[2] = cells - high > cuts[1] ? cells - high : cuts[1];
-    cuts[3] = cells;
-}
-
-/* A rim spans the faster axes whole, which keeps rows long, and is inner along the slower ones. */
-static kw_status set_ranges(kw_kernel *kernel, const kw_mpi_grid *grid, int rim_axis, bool high)
-{
-    kw_status status = KW_OK;
-    for (int axis = 0; axis < grid->global.rank && !status; axis++) {
-        int64_t cuts[4];
-        find_cuts(grid, axis, cuts);
-        const int part = axis > rim_axis ? 1 : high ? 2 : 0;
-        status = axis < rim_axis ? kw_kernel_range(kernel, axis, cuts[0], cuts[3])
-                                 : kw_kernel_range(kernel, axis, cuts[part], cuts[part + 1]);
-    }
-    return status;
-}
-
-/* Without its ranges the kernel would update the whole block, so the failure has to stick to it. */
-static kw_status refuse(kw_kernel *kernel)
-{
-    return kw_kernel_add(kernel, kw_of_array(NULL));
-}
-
-kw_status kw_mpi_kernel_inner(kw_kernel *kernel, const kw_mpi_grid *grid)
-{
-    return check_axis(grid, 0) ? refuse(kernel) : set_ranges(kernel, grid, -1, false);
-}
-
-kw_status kw_mpi_kernel_rim(kw_kernel *kernel, const kw_mpi_grid *grid, kw_face face)
-{
-    const int axis = (int)face < 0 ? -1 : (int)face / 2;
-    return check_axis(grid, axis) ? refuse(kernel) : set_ranges(kernel, grid, axis, (int)face % 2);
 }

@@ -1,9 +1,8 @@
-/* Halo exchange. Every message goes straight from the block that owns the cells, so one round
- * serves faces, corners, and halos wider than a block. */
+/* Halo exchange for plain kernels. Every message goes straight from the block that owns the cells,
+ * so one round serves faces, corners, and halos wider than a block. */
 #include "grid.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum { HALO_TAG = 1 };
@@ -16,15 +15,13 @@ typedef struct message {
     void *data;
 } message;
 
-struct kwi_exchange {
-    kwi_exchange *next;
+typedef struct kwi_exchange {
     const kw_mpi_grid *grid;
-    kw_array *array; /* a view, which follows swaps and outlives the caller's handle */
+    kw_array *array;
     message *messages;
     MPI_Request *requests;
     int count;
-    bool travelling;
-};
+} kwi_exchange;
 
 /* The cells of block `owner` that lie in block `user` or its halo, along one axis and in this
  * rank's indices. The blocks at the ends of an axis that is not periodic own its global halo. */
@@ -117,42 +114,12 @@ static kw_status list_messages(kwi_exchange *exchange)
     return status;
 }
 
-/* On failure too, `*made` is for the caller to free. */
-static kw_status new_exchange(const kw_mpi_grid *grid, kw_array *array, kwi_exchange **made)
+static void close_exchange(const kwi_exchange *exchange)
 {
-    kwi_exchange *exchange = *made = calloc(1, sizeof *exchange);
-    if (!exchange)
-        return kwi_mpi_out_of_memory();
-    exchange->grid = grid;
-    exchange->array = kw_array_view(array, NULL, kw_array_shape(array), NULL, NULL);
-    return exchange->array ? list_messages(exchange) : KW_ERROR_ARGUMENT;
-}
-
-/* MPI_Waitall would spin, on a core that the device's threads may need. */
-static kw_status await_messages(kwi_exchange *exchange)
-{
-    int done = !exchange->travelling, code = MPI_SUCCESS;
-    while (!done && code == MPI_SUCCESS) {
-        code = MPI_Testall(exchange->count, exchange->requests, &done, MPI_STATUSES_IGNORE);
-        if (!done)
-            sched_yield();
-    }
-    exchange->travelling = false;
-    return kwi_mpi_check(code);
-}
-
-void kwi_mpi_exchanges_free(kwi_exchange *first)
-{
-    for (kwi_exchange *exchange = first; exchange; exchange = first) {
-        first = exchange->next;
-        await_messages(exchange);
-        for (int n = 0; n < exchange->count; n++)
-            free(exchange->messages[n].data);
-        kw_array_free(exchange->array);
-        free(exchange->messages);
-        free(exchange->requests);
-        free(exchange);
-    }
+    for (int n = 0; n < exchange->count; n++)
+        free(exchange->messages[n].data);
+    free(exchange->messages);
+    free(exchange->requests);
 }
 
 /* Reads the outgoing cells, or writes the incoming ones. */
@@ -173,7 +140,6 @@ static kw_status post_messages(kwi_exchange *exchange)
 {
     MPI_Comm communicator = exchange->grid->communicator;
     int code = MPI_SUCCESS;
-    exchange->travelling = true;
     for (int n = 0; n < exchange->count && code == MPI_SUCCESS; n++) {
         const message *m = &exchange->messages[n];
         MPI_Request *request = &exchange->requests[n];
@@ -185,68 +151,20 @@ static kw_status post_messages(kwi_exchange *exchange)
     return kwi_mpi_check(code);
 }
 
-static kw_status send_halo(void *data)
-{
-    kwi_exchange *exchange = data;
-    kw_status status = kwi_mpi_enter(exchange->grid);
-    if (!status)
-        status = await_messages(exchange); /* those of a run that stopped half way */
-    if (!status)
-        status = copy_cells(exchange, true);
-    return status ? status : post_messages(exchange);
-}
-
-static kw_status receive_halo(kwi_exchange *exchange)
-{
-    const kw_status status = await_messages(exchange);
-    return status ? status : copy_cells(exchange, false);
-}
-
-static kw_status receive_halos(void *data)
-{
-    const kw_mpi_grid *grid = data;
-    kw_status status = kwi_mpi_enter(grid);
-    for (kwi_exchange *exchange = grid->recorded; exchange && !status; exchange = exchange->next)
-        if (exchange->travelling)
-            status = receive_halo(exchange);
-    return status;
-}
-
 kw_status kw_mpi_exchange(kw_mpi_grid *grid, kw_array *array)
 {
     kw_status status = kwi_mpi_agree_on_array(grid, array);
     if (status)
         return status;
-    kwi_exchange *exchange;
-    status = new_exchange(grid, array, &exchange);
-    status = kw_mpi_agree(grid->communicator, status ? status : copy_cells(exchange, true));
+    kwi_exchange exchange = {.grid = grid, .array = array};
+    status = list_messages(&exchange);
+    status = kw_mpi_agree(grid->communicator, status ? status : copy_cells(&exchange, true));
     if (!status) {
-        status = post_messages(exchange);
-        status = kw_mpi_agree(grid->communicator, status ? status : receive_halo(exchange));
+        status = post_messages(&exchange);
+        const kw_status awaited = kwi_mpi_await(exchange.requests, exchange.count);
+        status = status ? status : awaited;
+        status = kw_mpi_agree(grid->communicator, status ? status : copy_cells(&exchange, false));
     }
-    kwi_mpi_exchanges_free(exchange);
+    close_exchange(&exchange);
     return status;
-}
-
-kw_status kw_mpi_sequence_send(kw_sequence *sequence, kw_mpi_grid *grid, kw_array *array)
-{
-    kwi_exchange *exchange = NULL;
-    kw_status status = kwi_mpi_check_array(grid, array);
-    if (!status)
-        status = new_exchange(grid, array, &exchange);
-    if (!status)
-        status = kw_sequence_call(sequence, send_halo, exchange);
-    if (status || !exchange) {
-        kwi_mpi_exchanges_free(exchange);
-        return kw_sequence_refuse(sequence, status);
-    }
-    exchange->next = grid->recorded;
-    grid->recorded = exchange;
-    return KW_OK;
-}
-
-kw_status kw_mpi_sequence_receive(kw_sequence *sequence, kw_mpi_grid *grid)
-{
-    return grid ? kw_sequence_overlap(sequence, receive_halos, grid)
-                : kw_sequence_refuse(sequence, kwi_mpi_fail_null());
 }

@@ -121,7 +121,10 @@ static kw_status connect_ranks(kw_mpi_grid *grid, MPI_Comm communicator, kw_stat
 
 static void release(kw_mpi_grid *grid)
 {
-    kwi_mpi_exchanges_free(grid->recorded);
+    kw_partition_free(grid->partition);
+    free(grid->requests);
+    if (grid->combiner != MPI_OP_NULL)
+        MPI_Op_free(&grid->combiner);
     for (int axis = 0; axis < 3; axis++)
         kw_scalar_free(grid->offset[axis]);
     if (grid->communicator != MPI_COMM_NULL)
@@ -134,11 +137,16 @@ kw_mpi_grid *kw_mpi_grid_new(kw_context *context, MPI_Comm communicator, kw_shap
     kw_status status = kwi_mpi_check_communicator(communicator);
     if (status)
         return kwi_mpi_keep_unmade(status), NULL;
-    kw_mpi_grid draft = {.context = context, .communicator = MPI_COMM_NULL, .global = global};
+    kw_mpi_grid draft = {.context = context,
+                         .communicator = MPI_COMM_NULL,
+                         .global = global,
+                         .combiner = MPI_OP_NULL};
     MPI_Comm_rank(communicator, &draft.rank);
     MPI_Comm_size(communicator, &draft.size);
     kw_mpi_grid *grid = malloc(sizeof *grid);
     status = grid ? prepare(&draft, ranks, periodic) : kwi_mpi_out_of_memory();
+    if (!status)
+        status = kwi_mpi_partition(&draft, grid);
     status = connect_ranks(&draft, communicator, status);
     if (status || !grid) {
         kwi_mpi_keep_unmade(status);

@@ -3,10 +3,9 @@
 #define KWI_MPI_GRID_H
 
 #include <kernweave/mpi.h>
+#include <kernweave/partition.h>
 
 #include <pthread.h>
-
-typedef struct kwi_exchange kwi_exchange;
 
 /* Axes past the shape's rank have one block of one cell. */
 struct kw_mpi_grid {
@@ -17,7 +16,10 @@ struct kw_mpi_grid {
     int blocks[3], place[3];
     bool periodic[3];
     kw_scalar *offset[3];
-    kwi_exchange *recorded; /* a list */
+    kw_partition *partition;
+    MPI_Op combiner;       /* of its records */
+    MPI_Request *requests; /* room for a message to and from every rank */
+    int posted;
     pthread_t maker;
     kw_mpi_grid *next; /* among those of the process */
 };
@@ -39,8 +41,11 @@ kw_status kwi_mpi_agree_on(MPI_Comm communicator, kw_status status, const int64_
 /* Collective. kwi_mpi_check_array on every rank, and that type, halo and components are alike. */
 kw_status kwi_mpi_agree_on_array(const kw_mpi_grid *grid, const kw_array *array);
 
-/* Completes and frees a list. */
-void kwi_mpi_exchanges_free(kwi_exchange *first);
+/* transport.c: gives a grid its partition. `home` is where the grid is going to be. */
+kw_status kwi_mpi_partition(kw_mpi_grid *grid, kw_mpi_grid *home);
+
+/* As MPI_Waitall, which would spin, on a core that the device's threads may need. */
+kw_status kwi_mpi_await(MPI_Request *requests, int count);
 
 kw_status kwi_mpi_fail(kw_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

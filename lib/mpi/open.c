@@ -5,50 +5,103 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Each core that the rank may run on is divided evenly among the ranks that may run on it. */
-static kw_status count_own_cores(MPI_Comm node, int *cores)
+/* This rank's place among all that the launcher started on its node. */
+typedef struct node {
+    int rank, size;
+    int cores;      /* its share */
+    bool has_first; /* they are the machine's first, and no other rank may use them */
+} node;
+
+static const char *const thread_caps[] = {"POCL_CPU_MAX_CU_COUNT", "POCL_MAX_COMPUTE_UNITS",
+                                          "POCL_MAX_PTHREAD_COUNT"};
+
+/* A whole number from the environment, or -1. */
+static int setting(const char *variable)
+{
+    const char *text = getenv(variable);
+    char *end = NULL;
+    const long value = text ? strtol(text, &end, 10) : -1;
+    return end != text && value >= 0 && value <= CPU_SETSIZE * 1024L ? (int)value : -1;
+}
+
+static cpu_set_t cores_of(pid_t process)
 {
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (sched_getaffinity(process, sizeof allowed, &allowed) != 0)
         CPU_ZERO(&allowed);
+    return allowed;
+}
+
+/* Each core that the rank may run on is divided evenly among the ranks that may run on it. */
+static kw_status count_own_cores(MPI_Comm ranks, node *own)
+{
+    const cpu_set_t allowed = cores_of(0);
     int users[CPU_SETSIZE];
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         users[cpu] = CPU_ISSET(cpu, &allowed) != 0;
     const kw_status status =
-        kwi_mpi_check(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node));
+        kwi_mpi_check(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, ranks));
     double share = 1e-6; /* so that three thirds make a core */
     for (size_t cpu = 0; cpu < CPU_SETSIZE && !status; cpu++)
         if (CPU_ISSET(cpu, &allowed))
             share += 1.0 / users[cpu];
-    *cores = share < 1 ? 1 : (int)share;
+    own->cores = share < 1 ? 1 : (int)share;
+    own->has_first = true;
+    for (size_t cpu = 0; cpu < (size_t)own->cores; cpu++)
+        own->has_first &= CPU_ISSET(cpu, &allowed) && users[cpu] == 1;
     return status;
+}
+
+/* The ranks of other communicators take no part in the call, so only the launcher tells of them.
+ * All of them then get equal shares of the launcher's cores. */
+static void count_other_communicators(node *own)
+{
+    static const char *const variables[][2] = {
+        {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}};
+    for (size_t n = 0; n < sizeof variables / sizeof *variables; n++) {
+        const int rank = setting(variables[n][0]), size = setting(variables[n][1]);
+        if (rank < 0 || size <= own->size)
+            continue;
+        const cpu_set_t launched = cores_of(getppid());
+        const int share = CPU_COUNT(&launched) < size ? 1 : CPU_COUNT(&launched) / size;
+        *own = (node){rank, size, share < own->cores ? share : own->cores, false};
+    }
 }
 
 /* PoCL starts a thread for each core of the machine, whatever the process is bound to, and takes
- * another number only from its environment. The user's own setting stands. */
-static kw_status limit_threads(MPI_Comm node)
+ * another number only from its environment, under a name that depends on its version. The user's
+ * own number stands, under any of them. POCL_AFFINITY pins thread n to the machine's core n, which
+ * would put all ranks on the same cores. */
+static kw_status limit_threads(const node *own)
 {
-    int cores;
-    const kw_status status = count_own_cores(node, &cores);
-    if (status || getenv("POCL_CPU_MAX_CU_COUNT"))
-        return status;
+    enum { CAPS = sizeof thread_caps / sizeof *thread_caps };
+    int threads = own->cores;
+    for (int n = CAPS; n--;)
+        threads = setting(thread_caps[n]) > 0 ? setting(thread_caps[n]) : threads;
     char text[16];
-    snprintf(text, sizeof text, "%d", cores);
-    return setenv("POCL_MAX_PTHREAD_COUNT", text, 0) ? kwi_mpi_out_of_memory() : KW_OK;
+    snprintf(text, sizeof text, "%d", threads);
+    int failed = !own->has_first || threads > own->cores ? unsetenv("POCL_AFFINITY") : 0;
+    for (int n = 0; n < CAPS; n++)
+        failed |= setenv(thread_caps[n], text, 1);
+    return failed ? kwi_mpi_out_of_memory() : KW_OK;
 }
 
-static kw_status join_node(MPI_Comm communicator, int *node_rank)
+static kw_status join_node(MPI_Comm communicator, node *own)
 {
-    MPI_Comm node;
+    MPI_Comm ranks;
     kw_status status = kwi_mpi_check(
-        MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+        MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks));
     if (status)
         return status;
-    MPI_Comm_rank(node, node_rank);
-    status = limit_threads(node);
-    MPI_Comm_free(&node);
-    return status;
+    MPI_Comm_rank(ranks, &own->rank);
+    MPI_Comm_size(ranks, &own->size);
+    status = count_own_cores(ranks, own);
+    MPI_Comm_free(&ranks);
+    count_other_communicators(own);
+    return status ? status : limit_threads(own);
 }
 
 static bool names_an_index(const char *device)
@@ -88,11 +141,11 @@ kw_context *kw_mpi_open(MPI_Comm communicator, const char *device)
 {
     if (kwi_mpi_check_communicator(communicator))
         return NULL;
-    int node_rank = 0;
-    kw_status status = join_node(communicator, &node_rank);
-    kw_context *context = status ? NULL : open_in_turn(device, node_rank);
-    if (!status && !context)
-        status = KW_ERROR_DEVICE;
+    node own = {0, 1, 1, false};
+    kw_status status = join_node(communicator, &own);
+    kw_context *context = status ? NULL : open_in_turn(device, own.rank);
+    if (!status)
+        status = context ? kw_partition_share_cache(context, own.size) : KW_ERROR_DEVICE;
     if (kw_mpi_agree(communicator, status) == KW_OK)
         return context;
     kw_close(context);

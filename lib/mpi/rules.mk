@@ -23,12 +23,21 @@ $(BUILD)/libkernweave-mpi.so.$(VERSION): $(MPI_OBJECTS) $(BUILD)/libkernweave.so
 	$(CC) -shared -Wl,-soname,libkernweave-mpi.so.$(MAJOR) $(CFLAGS) $(LDFLAGS) $(MPI_OBJECTS) \
 	  -L$(BUILD) -lkernweave $(MPI_LIBS) -o $@
 
-$(BUILD)/tests/mpi/ranks.o: TEST_FLAGS += $(MPI_FLAGS)
+MPI_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c))
+$(MPI_PROGRAMS:=.o): TEST_FLAGS += $(MPI_FLAGS)
 
-$(BUILD)/tests/mpi/ranks: $(BUILD)/tests/mpi/ranks.o $(MPI_LIBRARY) $(LIBRARY)
+$(MPI_PROGRAMS): %: %.o $(MPI_LIBRARY) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(MPI_LIBS) $(LIBS) -o $@
 
-run-script-mpi: $(BUILD)/tests/mpi/ranks $(BUILD)/examples/heat_mpi
+run-script-mpi: $(MPI_PROGRAMS) $(BUILD)/examples/heat_mpi
+run-script-mpi: TEST_ENV += MPI=$(MPI)
+
+# The hand-written side of the benchmark gets the compiler's best.
+$(BUILD)/tests/mpi/speed.o: CFLAGS += -O3 -march=native
+
+.PHONY: bench-mpi
+bench-mpi: $(BUILD)/tests/mpi/speed
+	sh tests/mpi/speed.sh $<
 
 .PHONY: install-mpi
 install-mpi: all
@@ -40,7 +49,7 @@ install-mpi: all
 ifneq ($(MPI),)
 all: $(MPI_LIBRARY) $(BUILD)/libkernweave-mpi.so
 install: install-mpi
-PROGRAMS += $(BUILD)/tests/mpi/ranks
+PROGRAMS += $(MPI_PROGRAMS)
 TEST_RUNS += run-script-mpi
 endif
 

@@ -1,9 +1,12 @@
 /* Halo kernels. Each is one assignment whose subscripts are affine in the coordinates and extents,
  * so its source holds no size, and setup can prove that it reads nothing that it writes. Only a
  * halo that is wider than its axis needs more. */
+#include "recipes/halo.h"
+
 #include "data/array.h"
 #include "expr/subscript.h"
 #include "kernel/build.h"
+#include "kernel/kernel.h"
 #include "run/merger.h"
 
 #include <stdio.h>
@@ -90,11 +93,11 @@ static kw_expr far_source_index(const kw_shape *shape, kw_face face, kw_boundary
     return is_high(face) ? kw_sub(last, inward) : inward;
 }
 
-static kw_expr halo_value(kw_array *array, kw_face face, kw_boundary rule, kw_expr value)
+static kw_expr halo_value(kw_array *array, kw_shape shape, kw_face face, kw_boundary rule,
+                          kw_expr value)
 {
     if (rule == KW_CONSTANT)
         return value;
-    const kw_shape shape = kw_array_shape(array);
     const int axis = axis_of(face);
     const bool far = passes_far_wall(&shape, face, rule);
     kw_expr at[3] = {{0}}, more_walls = kw_int(0);
@@ -144,13 +147,13 @@ static kw_kernel *named_kernel(kw_array *array, kw_face face)
     return kw_kernel_new(kw_array_context(array), name);
 }
 
-kw_kernel *(kw_halo_kernel)(kw_array *array, kw_face face, kw_boundary rule, kw_expr value)
+kw_kernel *kwi_halo_kernel(kw_array *array, kw_shape shape, kw_face face, kw_boundary rule,
+                           kw_expr value)
 {
     kw_context *context = array ? array->symbol.context : NULL;
     if (check_arguments(array, rule, value) || check_face(array, face, rule) ||
         kw_scope_begin(context))
         return kwi_unmade("kernel");
-    const kw_shape shape = kw_array_shape(array);
     if (rule == KW_MIRROR_NODE && !period_of(&shape, face, rule))
         rule = KW_COPY; /* both walls lie on the one cell */
     kw_kernel *kernel = named_kernel(array, face);
@@ -158,12 +161,22 @@ kw_kernel *(kw_halo_kernel)(kw_array *array, kw_face face, kw_boundary rule, kw_
     if (passes_far_wall(&shape, face, rule))
         kw_kernel_independent(kernel, true); /* it reads the interior, and writes the halo */
     const kw_status status =
-        kw_kernel_add(kernel, kw_assign(array, halo_value(array, face, rule, value)));
+        kw_kernel_add(kernel, kw_assign(array, halo_value(array, shape, face, rule, value)));
     kw_scope_end(context);
-    if (!status)
-        return kernel;
-    kw_kernel_free(kernel);
-    return kwi_unmade("kernel");
+    if (status) {
+        kw_kernel_free(kernel);
+        return kwi_unmade("kernel");
+    }
+    double factor;
+    kernel->draft.halo_of = shape;
+    kernel->draft.periodic_halo =
+        rule == KW_PERIODIC && kwi_literal_value(value, &factor) && factor == 1;
+    return kernel;
+}
+
+kw_kernel *(kw_halo_kernel)(kw_array *array, kw_face face, kw_boundary rule, kw_expr value)
+{
+    return kwi_halo_kernel(array, array ? array->symbol.shape : kw_1d(0), face, rule, value);
 }
 
 kw_status(kw_merger_halo)(kw_merger *merger, kw_array *array, kw_boundary rule, kw_expr value)

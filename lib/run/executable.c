@@ -3,7 +3,7 @@
 #include "data/layout.h"
 #include "data/scalar.h"
 #include "kernel/kernel.h"
-#include "run/executable_compiled.h"
+#include "run/executable_block.h"
 #include "runtime/program.h"
 
 #include <stdlib.h>
@@ -63,13 +63,14 @@ static bool is_laid_out_as_planned(const kwi_compiled *compiled, const kw_array 
 {
     const kwg_memory *memory = &compiled->unit.memories.at[planned->memory];
     const kwi_buffer *buffer = &root->storage->buffer;
+    const kwg_layout layout = kwi_unit_layout(compiled, root);
     const bool in_place = compiled->unit.target->host_memory;
     return !memory->shared && !kwi_storage_is_shared(root->storage) &&
            (buffer->wrapped == compiled->memories.at[planned->memory].wrapped ||
             (in_place && compiled->has_wraps)) &&
            kwi_is_addressable(compiled->context, root) == memory->addressable &&
            (memory->varies ? root->layout.stride[0] == planned->layout.stride[0]
-                           : kwi_layout_equal(&root->layout, &planned->layout));
+                           : kwi_layout_equal(&layout, &planned->layout));
 }
 
 static standing standing_of_symbols(const kwi_compiled *compiled)

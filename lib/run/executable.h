@@ -52,7 +52,9 @@ typedef struct kwi_executable {
     char *mistake;     /* its message; NULL also if there was no memory for it */
     bool replayed;
     kwg_tiling_request tiling;
-    bool lone; /* it is a kernel's own */
+    const struct kw_partition *partition; /* if its kernels are in global coordinates */
+    const struct kwi_windows *windows;    /* see executable_block.h */
+    bool lone;                            /* it is a kernel's own */
 
     /* Brings the steps up to date before each look at the plan. May be NULL. */
     kw_status (*prepare)(struct kwi_executable *executable);

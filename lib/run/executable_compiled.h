@@ -68,6 +68,7 @@ typedef struct kwi_pass {
 
 struct kwi_compiled {
     kw_context *context;
+    const struct kw_partition *partition; /* the executable's */
     kwg_escape escape;
     kwg_arena arena;
     kwg_unit unit;

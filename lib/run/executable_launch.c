@@ -1,7 +1,7 @@
 /* Doing a built plan's commands. Only the arguments that have changed are set again. */
 #include "base/error.h"
 #include "data/scalar.h"
-#include "run/executable_compiled.h"
+#include "run/executable_block.h"
 #include "runtime/launch.h"
 
 static kw_scalar *scalar_at(const kwi_compiled *compiled, int object)
@@ -16,7 +16,8 @@ static int64_t slot_of(const kw_scalar *scalar)
 
 static kwg_layout layout_now(const kwi_compiled *compiled, const kwg_input *input)
 {
-    return kwg_view_layout(compiled->unit.target, compiled->memories.at[input->index].root->layout,
+    return kwg_view_layout(compiled->unit.target,
+                           kwi_unit_layout(compiled, compiled->memories.at[input->index].root),
                            &compiled->unit.objects.at[input->object]);
 }
 

@@ -2,8 +2,9 @@
  * use, so that the source does not depend on the order in which they were made. */
 #include "base/error.h"
 #include "data/scalar.h"
+#include "expr/random.h"
 #include "kernel/kernel.h"
-#include "run/executable_compiled.h"
+#include "run/executable_block.h"
 #include "run/merger.h"
 #include "support/text.h"
 
@@ -16,6 +17,7 @@ typedef struct gatherer {
     kwg_map memories; /* by storage */
     kwg_walk walk;
     const kw_kernel *kernel;
+    kw_scalar *first_point; /* of the block that the kernel runs on, or NULL */
     int tag, swaps;
 
     /* By root: the root whose storage the swaps since the last host step have given it. */
@@ -115,6 +117,14 @@ static int64_t copy_node(kwg_walk *walk, kwg_id id)
     if (node.op == KWG_SYMBOL || node.op == KWG_LOAD || node.op == KWG_EXTENT ||
         node.op == KWG_CALL)
         node.bits = (uint64_t)object_of(g, g->kernel->symbols.at[node.bits]);
+    if (node.op == KWG_FENCE && node.aux == KWI_POINT_NUMBER && g->first_point) {
+        const kwg_node first = {.op = KWG_SYMBOL,
+                                .type = KW_I64,
+                                .bits = (uint64_t)object_of(g, &g->first_point->symbol)};
+        node = (kwg_node){.op = KWG_ADD,
+                          .type = KW_I64,
+                          .operand = {node.operand[0], kwg_graph_add(&g->unit->graph, first)}};
+    }
     return kwg_graph_add(&g->unit->graph, node);
 }
 
@@ -131,11 +141,13 @@ static void add_kernel(gatherer *g, kw_kernel *kernel)
     if (status)
         kwg_refuse(g->arena->escape, status, "%s", "");
     g->kernel = kernel;
+    g->first_point = g->compiled->partition ? NULL : kwi_first_point_of(kernel);
     g->walk.graph = &kernel->graph;
     kwg_map_clear(&g->walk.results);
     kwg_map_clear(&g->locals);
 
     kwg_kernel copy = kernel->ir;
+    kwi_whole_domain(g->compiled->partition, kernel, &copy.domain);
     copy.id = kernel->id;
     copy.swaps_before = g->swaps;
     copy.statements =
@@ -276,6 +288,8 @@ void kwi_gather_unit(kwi_compiled *compiled, const kwi_executable *executable, k
                                 .tiling = executable->tiling};
     compiled->epoch = compiled->context->epoch;
     compiled->range_revision = executable->lone ? executable->steps->kernel->range_revision : 0;
+    compiled->partition = executable->partition;
     find_varying(&g, executable);
     add_steps(&g, executable, 0);
+    kwi_whole_unit(compiled, executable->windows);
 }

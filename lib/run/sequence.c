@@ -11,7 +11,7 @@
 
 enum { MAX_TILE_DEPTH = 1 << 16 };
 
-static kw_status enter_idle(const kw_sequence *sequence)
+kw_status kwi_sequence_enter_idle(const kw_sequence *sequence)
 {
     if (!sequence)
         return kwi_fail_null("sequence");
@@ -24,7 +24,7 @@ static kw_status enter_idle(const kw_sequence *sequence)
 
 kw_status kwi_sequence_enter(kw_sequence *sequence)
 {
-    const kw_status status = enter_idle(sequence);
+    const kw_status status = kwi_sequence_enter_idle(sequence);
     return status ? status : kwi_executable_mistake(&sequence->executable);
 }
 
@@ -56,8 +56,10 @@ void kwi_step_release(const kwi_step *step)
         kwi_hand_written_free(step->hand_written);
 }
 
-static void forget_steps(kw_sequence *sequence)
+void kwi_sequence_forget(kw_sequence *sequence)
 {
+    if (sequence->split)
+        sequence->split_hooks->forget(sequence, false);
     for (int n = 0; n < sequence->executable.step_count; n++)
         kwi_step_release(&sequence->executable.steps[n]);
     kwi_executable_clear(&sequence->executable);
@@ -71,7 +73,9 @@ static void destroy(kw_sequence *sequence)
     *sequence->link = sequence->next;
     if (sequence->next)
         sequence->next->link = sequence->link;
-    forget_steps(sequence);
+    kwi_sequence_forget(sequence);
+    if (sequence->split)
+        sequence->split_hooks->forget(sequence, true);
     kwi_executable_close(&sequence->executable);
     free(sequence);
 }
@@ -89,10 +93,8 @@ void kw_sequence_free(kw_sequence *sequence)
 static void close_all(kw_context *context)
 {
     kwi_worker_close(context);
-    for (kw_sequence *sequence = context->sequences, *next; sequence; sequence = next) {
-        next = sequence->next;
-        destroy(sequence);
-    }
+    while (context->sequences)
+        destroy(context->sequences); /* NOLINT(clang-analyzer-unix.Malloc): it unlinks itself */
 }
 
 kw_sequence *kw_sequence_new(kw_context *context, const char *name)
@@ -117,13 +119,13 @@ kw_sequence *kw_sequence_new(kw_context *context, const char *name)
 
 kw_status kw_sequence_clear(kw_sequence *sequence)
 {
-    const kw_status status = enter_idle(sequence);
+    const kw_status status = kwi_sequence_enter_idle(sequence);
     if (!status)
-        forget_steps(sequence);
+        kwi_sequence_forget(sequence);
     return status;
 }
 
-static kw_status record(kw_sequence *sequence, kwi_step step)
+kw_status kwi_sequence_record(kw_sequence *sequence, kwi_step step)
 {
     const kw_status status = kwi_executable_append(&sequence->executable, step);
     if (status)
@@ -145,14 +147,14 @@ kw_status kw_sequence_kernel(kw_sequence *sequence, kw_kernel *kernel)
 {
     if (kwi_sequence_enter(sequence) || kwi_executable_admit_kernel(&sequence->executable, kernel))
         return kwi_sequence_fail(sequence, kwi_last_status());
-    return record(sequence, (kwi_step){KWI_KERNEL, .kernel = kernel});
+    return kwi_sequence_record(sequence, (kwi_step){KWI_KERNEL, .kernel = kernel});
 }
 
 kw_status kw_sequence_merger(kw_sequence *sequence, kw_merger *merger)
 {
     if (kwi_sequence_enter(sequence) || kwi_executable_admit_merger(&sequence->executable, merger))
         return kwi_sequence_fail(sequence, kwi_last_status());
-    return record(sequence, (kwi_step){KWI_MERGER, .merger = merger});
+    return kwi_sequence_record(sequence, (kwi_step){KWI_MERGER, .merger = merger});
 }
 
 kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol, const char *kind)
@@ -176,27 +178,30 @@ kw_status kw_sequence_swap(kw_sequence *sequence, kw_array *a, kw_array *b)
     if (enter_with_array(sequence, a) || enter_with_array(sequence, b) ||
         kwi_array_check_swap(a, b))
         return kwi_sequence_fail(sequence, kwi_last_status());
-    return record(sequence, (kwi_step){KWI_SWAP, .array = a, .other = b});
+    return kwi_sequence_record(sequence, (kwi_step){KWI_SWAP, .array = a, .other = b});
 }
 
 kw_status kwi_sequence_until(kw_sequence *sequence, kw_scalar *condition)
 {
     const kw_status status = kwi_sequence_enter_with(sequence, (kwi_symbol *)condition, "scalar");
-    return status ? status : record(sequence, (kwi_step){KWI_UNTIL, .condition = condition});
+    return status ? status
+                  : kwi_sequence_record(sequence, (kwi_step){KWI_UNTIL, .condition = condition});
 }
 
 kw_status kw_sequence_write(kw_sequence *sequence, kw_array *array, const void *host, size_t bytes)
 {
     if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
         return kwi_sequence_fail(sequence, kwi_last_status());
-    return record(sequence, (kwi_step){KWI_WRITE, .array = array, .from = host, .bytes = bytes});
+    return kwi_sequence_record(sequence,
+                               (kwi_step){KWI_WRITE, .array = array, .from = host, .bytes = bytes});
 }
 
 kw_status kw_sequence_read(kw_sequence *sequence, kw_array *array, void *host, size_t bytes)
 {
     if (enter_with_array(sequence, array) || kwi_array_check_transfer(array, host, bytes))
         return kwi_sequence_fail(sequence, kwi_last_status());
-    return record(sequence, (kwi_step){KWI_READ, .array = array, .to = host, .bytes = bytes});
+    return kwi_sequence_record(sequence,
+                               (kwi_step){KWI_READ, .array = array, .to = host, .bytes = bytes});
 }
 
 static kw_status record_call(kw_sequence *sequence, kwi_step step)
@@ -204,7 +209,7 @@ static kw_status record_call(kw_sequence *sequence, kwi_step step)
     const kw_status status = kwi_sequence_enter(sequence);
     if (status)
         return status;
-    return step.call ? record(sequence, step)
+    return step.call ? kwi_sequence_record(sequence, step)
                      : kwi_sequence_fail(sequence, kwi_fail(KW_ERROR_ARGUMENT,
                                                             "the host call's function is NULL"));
 }
@@ -275,12 +280,15 @@ kw_status kw_sequence_timing(kw_sequence *sequence, bool time)
     if (time)
         kwi_profile_clear(&sequence->profile);
     sequence->timed = time;
-    return KW_OK;
+    return sequence->local ? kw_sequence_timing(sequence->local, time) : KW_OK;
 }
 
 /* For a long run, and for a single replay. */
 kw_status kw_sequence_setup(kw_sequence *sequence)
 {
+    if (sequence && sequence->split)
+        return kwi_sequence_enter_idle(sequence) ? kwi_last_status()
+                                                 : sequence->split_hooks->run(sequence, 0, true);
     if (kwi_sequence_enter(sequence) || kwi_executable_plan(&sequence->executable) ||
         kwi_build(&sequence->executable,
                   kwi_choose_schedule(sequence, INT64_MAX, INT64_MAX).schedule))
@@ -301,7 +309,10 @@ int kw_sequence_launches(kw_sequence *sequence)
 
 static const char *text_of(kw_sequence *sequence, kwi_text text)
 {
-    return enter_to_look(sequence) ? NULL : kwi_executable_text(&sequence->executable, text);
+    if (enter_to_look(sequence))
+        return NULL;
+    return sequence->split ? sequence->split_hooks->text(sequence, text)
+                           : kwi_executable_text(&sequence->executable, text);
 }
 
 const char *kw_sequence_source(kw_sequence *sequence)

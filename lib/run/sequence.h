@@ -33,12 +33,23 @@ typedef struct kwi_sequence_hooks {
     void (*forget)(kw_sequence *sequence);
 } kwi_sequence_hooks;
 
+/* A sequence that is split over ranks leaves these to lib/split. */
+typedef struct kwi_split_hooks {
+    kw_status (*run)(kw_sequence *sequence, int64_t times, bool only_setup);
+    const char *(*text)(kw_sequence *sequence, kwi_text text);
+    void (*forget)(kw_sequence *sequence, bool for_good);
+} kwi_split_hooks;
+
 struct kw_sequence {
     kwi_sequence_hooks hooks;
+    const kwi_split_hooks *split_hooks;
+    struct kwi_split *split; /* NULL unless it is split */
+    kw_sequence *local;      /* what then runs on this rank */
     kwi_executable executable;
     kw_sequence *next, **link; /* in the context's list */
     bool tuned, timed;
     bool replaying; /* so any call on it comes from one of its host calls */
+    bool stopped;   /* an until or a host call ended its latest run */
     atomic_bool stopping;
     atomic_uint stops; /* calls of kw_sequence_stop so far */
     _Atomic int64_t completed;
@@ -50,7 +61,15 @@ struct kw_sequence {
  * mistake. */
 kw_status kwi_sequence_enter(kw_sequence *sequence);
 
-/* The same, for a step that names an array or a scalar. Its refusal becomes the mistake. */
+/* The same without the mistake. */
+kw_status kwi_sequence_enter_idle(const kw_sequence *sequence);
+
+/* Appends a step that has been admitted, and keeps what it names; forgets all steps. */
+kw_status kwi_sequence_record(kw_sequence *sequence, kwi_step step);
+void kwi_sequence_forget(kw_sequence *sequence);
+
+/* As kwi_sequence_enter, for a step that names an array or a scalar. Its refusal becomes the
+ * mistake. */
 kw_status kwi_sequence_enter_with(kw_sequence *sequence, const kwi_symbol *symbol,
                                   const char *kind);
 

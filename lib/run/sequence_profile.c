@@ -122,7 +122,8 @@ static void print_table(void *data)
 static kw_status enter_timed(kw_sequence *sequence)
 {
     const kw_status status = kwi_sequence_enter(sequence);
-    if (status || sequence->timed || sequence->profile.rows.count)
+    if (status || sequence->timed ||
+        (sequence->local ? sequence->local : sequence)->profile.rows.count)
         return status;
     return kwi_fail(KW_ERROR_STATE,
                     "%s has not been timed: call kw_sequence_timing before running it",
@@ -133,6 +134,7 @@ const char *kw_sequence_profile(kw_sequence *sequence)
 {
     if (enter_timed(sequence))
         return NULL;
+    sequence = sequence->local ? sequence->local : sequence;
     kwi_profile *profile = &sequence->profile;
     kwg_escape escape;
     kwg_arena_free(&profile->text);
@@ -150,6 +152,7 @@ kw_status kw_sequence_time(kw_sequence *sequence, const char *kernel, double *se
         return kwi_last_status();
     if (!seconds)
         return kwi_fail(KW_ERROR_ARGUMENT, "the place for the time is NULL");
+    sequence = sequence->local ? sequence->local : sequence;
     const kwi_timing total = total_of(&sequence->profile, kernel);
     if (kernel && !total.launches)
         return kwi_fail(KW_ERROR_ARGUMENT, "no kernel %s has run in %s while it was timed",

@@ -298,6 +298,8 @@ static kw_status replay_all(run *r, int64_t times, bool stoppable)
 
 kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppable)
 {
+    if (sequence->split)
+        return sequence->split_hooks->run(sequence, times, false);
     kw_context *context = sequence->executable.context;
     run r = {sequence, &sequence->executable, .issued = 0};
     sequence->replaying = true;
@@ -308,6 +310,7 @@ kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppab
     if (status && status != KW_STOP && r.issued > r.unchecked && compiled &&
         compiled->plan.scheduling.stops)
         check_untils(&r, 0);
+    sequence->stopped = status == KW_STOP;
     context->replaying--;
     sequence->replaying = false;
     status =
@@ -318,9 +321,16 @@ kw_status kwi_sequence_replay(kw_sequence *sequence, int64_t times, bool stoppab
 
 kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times)
 {
-    const kw_status status = kwi_sequence_enter(sequence);
-    if (status)
-        return status;
+    if (kwi_sequence_enter_idle(sequence))
+        return kwi_last_status();
+    /* The ranks of a split sequence check its run together, as that starts. */
+    if (sequence->split) {
+        sequence->completed = 0;
+        sequence->stopping = false;
+        return KW_OK;
+    }
+    if (kwi_executable_mistake(&sequence->executable))
+        return kwi_last_status();
     if (times < 0)
         return kwi_fail(KW_ERROR_ARGUMENT, "a sequence cannot be replayed %" PRId64 " times",
                         times);

@@ -171,7 +171,7 @@ static bool queue_run(kw_context *context, job *run)
 static kw_status check_first_run(kw_sequence *sequence, int64_t times)
 {
     kw_context *context = sequence->executable.context;
-    if (kwi_sequence_enter(sequence))
+    if (sequence->split ? kwi_sequence_enter_idle(sequence) : kwi_sequence_enter(sequence))
         return kwi_last_status();
     if (context->replaying)
         return kwi_fail(KW_ERROR_STATE, "a host call cannot start a sequence, only run one");

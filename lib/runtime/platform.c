@@ -220,7 +220,7 @@ kw_status kwi_device_properties(cl_device_id id, int64_t property[KWG_PROPERTY_C
     property[KW_PROPERTY_CORE_CACHE] = property[KW_PROPERTY_LOCAL_MEMORY];
     if (cpu) {
         const kwi_cache_sizes sizes =
-            kwi_processor_caches("/sys/devices/system/cpu/cpu0/cache", property[KW_PROPERTY_CORES]);
+            kwi_processor_caches(KWI_CACHE_FOLDER, property[KW_PROPERTY_CORES]);
         property[KW_PROPERTY_CORE_CACHE] = sizes.core;
         property[KW_PROPERTY_CACHE] = sizes.last_level;
     }

@@ -9,6 +9,8 @@ typedef struct kwi_cache_sizes {
     int64_t last_level; /* of all the cores together */
 } kwi_cache_sizes;
 
+#define KWI_CACHE_FOLDER "/sys/devices/system/cpu/cpu0/cache"
+
 /* Reads Linux's description of one core's caches in `folder`. A size that it lacks is that of a
  * small processor. */
 kwi_cache_sizes kwi_processor_caches(const char *folder, int64_t cores);

@@ -151,7 +151,7 @@ static bool same_cell(const kwi_access *a, const kwi_access *b)
 static bool suits_twin(const arranger *a, int statement, const kwi_access *store, written *found)
 {
     const kwi_finding *finding = &a->survey.findings[statement];
-    const kw_shape *shape = &store->array->symbol.shape;
+    const kw_shape whole = kwi_survey_shape(&a->survey, store->array), *shape = &whole;
     *found = (written){.array = store->array};
     if (kwi_twin_kind(a->state, store->array) == KWI_NO_TWIN || !kwi_access_is_shift(store) ||
         shape->rank != finding->rank ||
@@ -195,7 +195,7 @@ static void add_copying(arranger *a, kw_array *twin, const written *part, const 
 /* Takes slabs off the array, the longest rows first, until the written box is left. */
 static void copy_the_rest(arranger *a, kw_array *twin, const written *part)
 {
-    const kw_shape *shape = &twin->symbol.shape;
+    const kw_shape whole = kwi_survey_shape(&a->survey, twin), *shape = &whole;
     kwi_cells left;
     for (int axis = 0; axis < 3; axis++) {
         left.begin[axis] = kwg_shape_begin(shape, axis);

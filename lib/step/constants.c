@@ -6,6 +6,7 @@
 
 typedef struct evaluation {
     const kwi_pool *pool;
+    const kw_partition *partition;
     kwg_id root;
     int64_t value;
     kwg_arena scratch;
@@ -30,7 +31,7 @@ static int64_t evaluate_node(kwg_walk *walk, kwg_id id)
         refuse(job);
     const kwi_symbol *array = node->op == KWG_EXTENT ? kwi_symbol_of(job->pool, node) : NULL;
     if (array && !kwi_is_field(array))
-        return array->shape.extent[node->aux];
+        return kwi_whole_shape(job->partition, array->shape).extent[node->aux];
     int64_t result = 0;
     if ((node->op == KWG_ADD && !__builtin_add_overflow(a, b, &result)) ||
         (node->op == KWG_SUB && !__builtin_sub_overflow(a, b, &result)) ||
@@ -52,7 +53,7 @@ static void evaluate(void *data)
     job->value = kwg_walk_from(&walk, job->root);
 }
 
-kw_status kwi_steps_constant(kw_expr e, int64_t *value)
+kw_status kwi_steps_constant(const kw_sequence *sequence, kw_expr e, int64_t *value)
 {
     double literal;
     if (kwi_literal_value(e, &literal) && literal == floor(literal)) {
@@ -61,7 +62,8 @@ kw_status kwi_steps_constant(kw_expr e, int64_t *value)
     }
     kwg_escape escape;
     kwi_pool *pool = kwi_pool_of(e);
-    evaluation job = {pool, pool ? kwi_id_of(pool, e) : 0, .scratch.escape = &escape};
+    evaluation job = {pool, sequence ? sequence->executable.partition : NULL,
+                      pool ? kwi_id_of(pool, e) : 0, .scratch.escape = &escape};
     const kw_status status = kwg_attempt(&escape, evaluate, &job);
     kwg_arena_free(&job.scratch);
     *value = kwg_max(-(INT64_C(1) << 62), kwg_min(job.value, INT64_C(1) << 62));

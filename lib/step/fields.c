@@ -31,10 +31,11 @@ static kwi_cells cells_of(const kwi_survey *survey, const kwi_access *access)
 {
     if (access->field >= 0)
         return survey->findings[access->field].possible;
+    const kw_shape shape = kwi_survey_shape(survey, access->array);
     kwi_cells cells;
     for (int axis = 0; axis < 3; axis++) {
-        cells.begin[axis] = kwg_shape_begin(&access->array->symbol.shape, axis);
-        cells.end[axis] = kwg_shape_end(&access->array->symbol.shape, axis);
+        cells.begin[axis] = kwg_shape_begin(&shape, axis);
+        cells.end[axis] = kwg_shape_end(&shape, axis);
     }
     return cells;
 }
@@ -64,7 +65,8 @@ void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *poi
             continue;
         const int64_t *defined = kwg_map_find(&survey->fields, (uintptr_t)read);
         const kwi_finding *field = defined ? &survey->findings[*defined] : NULL;
-        const kw_shape *shape = field ? &field->shape : &read->shape;
+        const kw_shape whole = kwi_survey_shape(survey, (const kw_array *)read);
+        const kw_shape *shape = field ? &field->shape : &whole;
         bool bare = field || reader->field, differs = false;
         for (int axis = 0; axis < shape->rank; axis++) {
             const kwg_node *index = &graph->nodes.at[node->operand[axis]];
@@ -86,7 +88,8 @@ static void measure_read(const kwi_survey *survey, kwi_finding *field, const kwi
                          kwg_interval extents[3])
 {
     const kwi_finding *input = access->field >= 0 ? &survey->findings[access->field] : NULL;
-    const kw_shape *shape = input ? &input->shape : &access->array->symbol.shape;
+    const kw_shape whole = kwi_survey_shape(survey, access->array);
+    const kw_shape *shape = input ? &input->shape : &whole;
     const unsigned measured = input ? input->measured : ~0U, sized = input ? input->sized : ~0U;
     const kwi_cells cells = cells_of(survey, access);
     for (int axis = 0; axis < 3; axis++) {
@@ -199,13 +202,14 @@ static void bound(kwi_survey *survey, int statement)
 }
 
 /* The halo that an access needs along an axis, whatever happens as the step runs. */
-static int64_t halo_needed(const kwi_finding *finding, const kwi_access *access, int axis)
+static int64_t halo_needed(const kwi_survey *survey, const kwi_finding *finding,
+                           const kwi_access *access, int axis)
 {
     const kwg_box *points = access->once ? &one_point : &finding->box;
     if (access->conditional || access->index[axis].unknown != KWG_EXACT || !kwg_box_points(points))
         return 0;
     const kwg_interval read = kwg_affine_range(&access->index[axis], points);
-    return kwg_max(-read.low, read.high + 1 - access->array->symbol.shape.extent[axis]);
+    return kwg_max(-read.low, read.high + 1 - kwi_survey_shape(survey, access->array).extent[axis]);
 }
 
 /* The width that is named serves every statement, so that one change is enough. */
@@ -213,14 +217,14 @@ static _Noreturn void refuse_halo(kwi_survey *survey, int statement, const kwi_a
                                   int short_axis)
 {
     const kw_array *array = access->array;
-    const kw_shape *shape = &array->symbol.shape;
+    const kw_shape whole = kwi_survey_shape(survey, array), *shape = &whole;
     int64_t width[3] = {shape->halo[0], shape->halo[1], shape->halo[2]};
     for (int n = 0; n < survey->state->statements.count; n++) {
         const kwi_finding *finding = &survey->findings[n];
         for (int m = 0; m < finding->accesses.count; m++)
             for (int axis = 0; axis < shape->rank && finding->accesses.at[m].array == array; axis++)
-                width[axis] =
-                    kwg_max(width[axis], halo_needed(finding, &finding->accesses.at[m], axis));
+                width[axis] = kwg_max(width[axis],
+                                      halo_needed(survey, finding, &finding->accesses.at[m], axis));
     }
     char widths[160];
     int length = 0;
@@ -250,7 +254,7 @@ static void check_inputs(kwi_survey *survey, int statement)
         const kwi_access *access = &field->accesses.at[n];
         const kw_shape *shape = &access->array->symbol.shape;
         for (int axis = 0; axis < shape->rank && access->field < 0; axis++)
-            if (halo_needed(field, access, axis) > shape->halo[axis])
+            if (halo_needed(survey, field, access, axis) > shape->halo[axis])
                 refuse_halo(survey, statement, access, axis);
     }
 }

@@ -1,6 +1,7 @@
 /* Recording statements: each becomes a kernel as it was written, and waits to be arranged. */
 #include "data/scalar.h"
 #include "kernel/edit.h"
+#include "recipes/halo.h"
 #include "step/state.h"
 #include "support/text.h"
 
@@ -364,12 +365,12 @@ kw_status kwi_steps_until(kw_sequence *sequence, kw_kernel *kernel, kw_expr cond
 kw_status kwi_steps_halo(kw_sequence *sequence, kw_array *array, kw_face first, kw_face last,
                          kw_boundary rule, kw_expr value)
 {
-    const kw_shape shape = kw_array_shape(array);
+    const kw_shape shape = kwi_whole_shape(sequence->executable.partition, kw_array_shape(array));
     bool filled = false;
     for (kw_face face = first; face <= last; face++) {
         if (!shape.halo[face / 2])
             continue;
-        kw_kernel *kernel = kw_halo_kernel(array, face, rule, value);
+        kw_kernel *kernel = kwi_halo_kernel(array, shape, face, rule, value);
         const kw_status status = kernel ? kwi_steps_block(sequence, kernel) : kwi_last_status();
         kw_kernel_free(kernel);
         if (status)

@@ -33,7 +33,7 @@ kw_status kwi_steps_halo(kw_sequence *sequence, kw_array *array, kw_face first, 
                          kw_boundary rule, kw_expr value);
 
 /* constants.c: the value of a whole number that is made of literals and arrays' extents. */
-kw_status kwi_steps_constant(kw_expr e, int64_t *value);
+kw_status kwi_steps_constant(const kw_sequence *sequence, kw_expr e, int64_t *value);
 
 /* evaluations.c: runs a text once, with the sequence that `read` made of it now or earlier. */
 typedef kw_status kwi_step_reader(kw_sequence *sequence, const char *text);

@@ -13,6 +13,7 @@ void kwi_kernel_place(kw_kernel *kernel, int rank, const kwg_box *box)
     kwg_domain *domain = &kernel->ir.domain;
     if (domain->kind != KWG_DEDUCED || !rank)
         return;
+    kernel->draft.placed = true;
     domain->kind = KWG_SHAPED;
     domain->rank = rank;
     for (int axis = 0; axis < 3; axis++) {

@@ -8,6 +8,7 @@
 #ifndef KWI_STEP_STATE_H
 #define KWI_STEP_STATE_H
 
+#include "context/partition.h"
 #include "ir/affine.h"
 #include "kernel/copy.h"
 #include "run/sequence.h"
@@ -144,6 +145,12 @@ kw_scalar *kwi_hidden_scalar(kw_context *context, const char *name, kw_type type
 
 /* evaluations.c. Accepts NULL. */
 void kwi_evaluation_free(struct kwi_evaluation *evaluation);
+
+/* In a split sequence, that of a block's array is the whole grid's. */
+static inline kw_shape kwi_survey_shape(const kwi_survey *survey, const kw_array *array)
+{
+    return kwi_whole_shape(survey->compiled.partition, array->symbol.shape);
+}
 
 static inline bool kwi_is_field(const kwi_symbol *symbol)
 {

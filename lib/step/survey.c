@@ -48,6 +48,7 @@ static void gather(kwi_survey *survey)
     kwg_arena *arena = &survey->compiled.arena;
     kwi_executable *kernels = KWG_NEW(arena, kwi_executable, 1);
     kernels->context = survey->compiled.context;
+    kernels->partition = state->sequence->executable.partition;
     kernels->steps = KWG_NEW(arena, kwi_step, state->statements.count + 1);
     for (int n = 0; n < state->statements.count; n++) {
         const kwi_statement *statement = &state->statements.at[n];

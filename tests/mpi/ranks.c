@@ -124,25 +124,6 @@ static void test_gather(block *b)
     }
 }
 
-/* Two arrays travel at once, and the one whose handle is gone comes round by a swap. */
-static void test_recorded_exchange(block *b)
-{
-    kw_array *other = kw_array_new(context, NULL, KW_I32, kw_mpi_shape(b->grid));
-    kw_sequence *sequence = kw_sequence_new(context, "exchange");
-    EXPECT_OK(kw_sequence_swap(sequence, b->array, other));
-    EXPECT_OK(kw_mpi_sequence_send(sequence, b->grid, b->array));
-    EXPECT_OK(kw_mpi_sequence_send(sequence, b->grid, other));
-    EXPECT_OK(kw_mpi_sequence_receive(sequence, b->grid));
-    EXPECT_OK(kw_sequence_swap(sequence, b->array, other));
-    kw_array_free(other);
-    for (int round = 0; round < 2; round++) {
-        write_owned_cells(b);
-        EXPECT_OK(kw_sequence_run(sequence, 1));
-        expect_all_cells(b);
-    }
-    kw_sequence_free(sequence);
-}
-
 /* Uneven splits along each axis, halos wider than a block or the grid, every mix of periodic axes.
  */
 static void test_layouts(void)
@@ -165,7 +146,6 @@ static void test_layouts(void)
             open_block(&b, wanted);
             EXPECT_OK(kw_mpi_exchange(b.grid, b.array));
             expect_all_cells(&b);
-            test_recorded_exchange(&b);
             test_gather(&b);
             close_block(&b);
         }
@@ -176,40 +156,6 @@ static kw_kernel *kernel_of(const char *formula)
     kw_kernel *kernel = kw_kernel_new(context, "test");
     kw_kernel_formula(kernel, formula);
     return kernel;
-}
-
-/* The sum counts how often each cell was updated, and shows a halo cell that was read too soon. */
-static void test_overlapped_stencil(void)
-{
-    enum { NX = 11, NY = 7 };
-    static const char stencil[] = "v += u[i-2,j-2] + 3*u[i+2,j+1]";
-    kw_mpi_grid *grid =
-        new_grid(kw_halo(kw_2d(NX, NY), 2), (int[]){size % 2 ? 1 : 2, 0}, (bool[]){false, true});
-    kw_array *u = kw_array_new(context, "u", KW_I32, kw_mpi_shape(grid));
-    kw_array *v = kw_array_new(context, "v", KW_I32, kw_mpi_shape(grid));
-    kw_kernel *start = kw_kernel_new(context, "start"), *inner = kernel_of(stencil);
-    kw_kernel_add(start, kw_assign(u, kw_add(kw_mpi_coordinate(grid, 0),
-                                             kw_mul(100, kw_mpi_coordinate(grid, 1)))));
-    kw_mpi_kernel_inner(inner, grid);
-    kw_sequence *step = kw_sequence_new(context, "step");
-    EXPECT_OK(kw_sequence_kernel(step, start));
-    EXPECT_OK(kw_mpi_sequence_send(step, grid, u));
-    EXPECT_OK(kw_sequence_kernel(step, inner));
-    EXPECT_OK(kw_mpi_sequence_receive(step, grid));
-    for (kw_face face = KW_I_LOW; face <= KW_J_HIGH; face++) {
-        kw_kernel *rim = kernel_of(stencil);
-        kw_mpi_kernel_rim(rim, grid, face);
-        EXPECT_OK(kw_sequence_kernel(step, rim));
-    }
-    EXPECT_OK(kw_sequence_run(step, 2));
-
-    int32_t whole[NY][NX];
-    EXPECT_OK(kw_mpi_gather(grid, v, 0, whole, sizeof whole));
-    for (int j = 0; j < NY && rank == 0; j++)
-        for (int i = 0; i < NX; i++)
-            EXPECT(whole[j][i] == 2 * (i >= 2) * (i - 2 + 100 * ((j + NY - 2) % NY)) +
-                                      6 * (i + 2 < NX) * (i + 2 + 100 * ((j + 1) % NY)));
-    kw_mpi_grid_free(grid);
 }
 
 static double reduced(kw_mpi_grid *grid, kw_type type, double value, MPI_Op op)
@@ -297,14 +243,10 @@ static void test_refusals(kw_mpi_grid *grid)
                  KW_ERROR_SHAPE, "rank 0: once");
     EXPECT(!strstr(kw_error() + 1, "rank 0: "));
     EXPECT_FAILS(kw_mpi_exchange(NULL, NULL), KW_ERROR_SHAPE, "cannot split");
-    kw_sequence *step = kw_sequence_new(context, "step");
-    kw_mpi_sequence_send(step, grid, kw_array_new(context, NULL, KW_I8, kw_1d(100)));
-    EXPECT_FAILS(kw_sequence_run(step, 1), KW_ERROR_SHAPE, "kw_mpi_shape");
+    EXPECT_FAILS(kw_sequence_run(kw_mpi_sequence_new(NULL, "step"), 1), KW_ERROR_SHAPE,
+                 "cannot split");
     EXPECT_FAILS(kw_mpi_offset(grid, 1), -1, "no axis 1");
     EXPECT(kw_expr_status(kw_mpi_coordinate(grid, 2)) != KW_OK && strstr(kw_error(), "no axis 2"));
-    kw_kernel *rim = kernel_of("");
-    EXPECT_FAILS(kw_mpi_kernel_rim(rim, grid, KW_J_LOW), KW_ERROR_ARGUMENT, "no axis 1");
-    EXPECT_FAILS(kw_kernel_setup(rim), KW_ERROR_ARGUMENT, "no axis 1");
     EXPECT_FAILS(kw_mpi_agree(MPI_COMM_NULL, KW_OK), KW_ERROR_ARGUMENT, "MPI_COMM_NULL");
 }
 
@@ -313,9 +255,11 @@ static void test_started_runs(bool allowed)
 {
     static block b;
     open_block(&b, (layout){.global = kw_halo(kw_1d(8), 1), .periodic = {true}});
-    kw_sequence *step = kw_sequence_new(context, "step");
-    kw_mpi_sequence_send(step, b.grid, b.array);
-    kw_mpi_sequence_receive(step, b.grid);
+    kw_array *sums = kw_array_new(context, NULL, KW_I32, kw_mpi_shape(b.grid));
+    kw_sequence *step = kw_mpi_sequence_new(b.grid, "step");
+    kw_sequence_bind(step, "u", kw_of_array(b.array));
+    kw_sequence_bind(step, "sums", kw_of_array(sums));
+    kw_sequence_formula(step, "sums = u[i-1] + u[i+1]");
     EXPECT_OK(kw_sequence_start(step, 200));
     if (allowed) {
         test_gather(&b);
@@ -339,14 +283,15 @@ static void print_share_of_node(void)
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, NULL);
     for (int n = 0; n < MOST_DEVICES; n++)
         if (devices[n] == own)
-            printf("device %d threads %d\n", n,
-                   (int)kw_context_property(context, KW_PROPERTY_CORES));
+            printf("device %d threads %d pinned %d cache %lld\n", n,
+                   (int)kw_context_property(context, KW_PROPERTY_CORES),
+                   getenv("POCL_AFFINITY") != NULL,
+                   (long long)kw_context_property(context, KW_PROPERTY_CACHE));
 }
 
 static void test_all(void)
 {
     test_layouts();
-    test_overlapped_stencil();
     test_started_runs(true);
     kw_mpi_grid *grid = new_grid(kw_1d(8), NULL, NULL);
     test_reductions(grid);
@@ -366,7 +311,8 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     EXPECT(refused_early);
-    context = kw_mpi_open(MPI_COMM_WORLD, NULL);
+    const bool alone = argc > 2 && strcmp(argv[2], "alone") == 0;
+    context = kw_mpi_open(alone ? MPI_COMM_SELF : MPI_COMM_WORLD, NULL);
     EXPECT(context != NULL);
     if (argc > 1 && strcmp(argv[1], "share") == 0)
         print_share_of_node();

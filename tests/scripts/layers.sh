@@ -4,7 +4,7 @@ build=$1
 order="generators/support generators/ir generators/lower generators/analysis generators/schedule
 generators/loops generators/opencl generators
 lib/base lib/runtime lib/context lib/data lib/expr lib/kernel lib/run lib/recipes lib/step
-lib/formula lib/sort lib/mpi lib/io"
+lib/split lib/formula lib/sort lib/mpi lib/io"
 core=$(find generators lib -name '*.c' -not -path 'lib/mpi/*' -not -path 'lib/io/*' \
     -not -path 'lib/fortran/*' | sed "s|^|$build/|; s|c$|o|")
 failed=0

@@ -1,12 +1,17 @@
-# libkernweave-mpi and heat_mpi on one to four local ranks of Open MPI, however few the cores.
+# libkernweave-mpi and heat_mpi on local ranks of Open MPI or MPICH, however few the cores.
 build=$1 scratch=$2
+unset POCL_MAX_PTHREAD_COUNT POCL_CPU_MAX_CU_COUNT POCL_MAX_COMPUTE_UNITS POCL_AFFINITY
+unset OMP_NUM_THREADS
+ranks=$build/tests/mpi/ranks split=$build/tests/mpi/split
+
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader
-unset POCL_MAX_PTHREAD_COUNT POCL_CPU_MAX_CU_COUNT OMP_NUM_THREADS
-ranks=$build/tests/mpi/ranks
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 MPIEXEC_TIMEOUT=900
+launcher=mpirun
+[ "$MPI" != mpich ] || launcher=$(command -v mpirun.mpich || echo mpirun)
 
 # on COUNT [MPIRUN OPTION]... PROGRAM...
 on() {
-    mpirun --oversubscribe --timeout 180 -n "$@" < /dev/null
+    $launcher -n "$@" < /dev/null
 }
 
 same() {
@@ -16,25 +21,41 @@ same() {
 same "$(nm -D --defined-only -j "$build/libkernweave-mpi.so" | grep -v '^_' | sort)" \
     "$(grep KW_API include/kernweave/mpi.h | grep -o 'kw_mpi_[a-z_]*(' | tr -d '(' | sort)"
 
-for count in 1 2 3 4; do
-    on $count "$ranks"
-    on $count "$build/examples/heat_mpi" --n 101 --steps 30 --output "$scratch/heat" \
+counts="1 3" split_counts=2 sequences=1
+[ -z "${KW_TEST_LONG:-}" ] || counts="1 2 3 4" split_counts="1 2 3 4 5 6 7 8" sequences=8
+for count in $counts; do
+    on "$count" "$ranks"
+    on "$count" "$build/examples/heat_mpi" --n 101 --steps 30 --output "$scratch/heat$count" \
         > "$scratch/log" 2>&1 || { cat "$scratch/log" && false; }
-    grep -x 'checksum: [0-9a-f]\{16\}' "$scratch/log" > "$scratch/checksum$count"
-    cmp "$scratch/checksum1" "$scratch/checksum$count"
+    cmp "$scratch/heat1.png" "$scratch/heat$count.png"
 done
 on 2 "$ranks" single
+for count in $split_counts; do
+    on "$count" "$split"
+    on "$count" "$split" $((100 * count)) $sequences
+done
 
 # The rest is about PoCL, whichever driver comes first.
 export OCL_ICD_VENDORS="${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/pocl.icd"
 unset KW_DEVICE
 
-# A rank bound to a core starts one thread, and unbound ranks divide the cores.
+# A rank bound to a core starts one thread, and unbound ranks divide the cores, also if they are in
+# different communicators. The user's cap stands under any name, but not the pinning.
 half=$(($(nproc) / 2 + ($(nproc) < 2)))
-same "$(on 1 --bind-to hwthread "$ranks" share | cut -d' ' -f4)" 1
-same "$(on 2 --bind-to none "$ranks" share | cut -d' ' -f4 | uniq)" $half
+alone=$(on 1 --bind-to hwthread "$ranks" share)
+same "$(echo "$alone" | cut -d' ' -f4)" 1
+same "$(POCL_AFFINITY=1 on 2 --bind-to none "$ranks" share | cut -d' ' -f4,6 | uniq)" "$half 0"
+same "$(on 2 --bind-to none "$ranks" share alone | cut -d' ' -f4 | uniq)" $half
+same "$(POCL_MAX_COMPUTE_UNITS=3 on 1 "$ranks" share | cut -d' ' -f4)" 3
 
 # PoCL has renamed its CPU driver, and takes the old name too.
 export POCL_DEVICES="pthread pthread"
 same "$(on 3 "$ranks" share | cut -d' ' -f2 | sort | xargs)" "0 0 1"
 same "$(KW_DEVICE=1 on 2 "$ranks" share | cut -d' ' -f2 | xargs)" "1 1"
+
+# Two ranks of one thread halve a last-level cache that serves several cores.
+pair=$(POCL_MAX_PTHREAD_COUNT=1 on 2 "$ranks" share | cut -d' ' -f8 | uniq)
+sharers=$(cat /sys/devices/system/cpu/cpu0/cache/index*/shared_cpu_list | tail -1)
+case $sharers in
+*[-,]*) same "$pair" $(($(echo "$alone" | cut -d' ' -f8) / 2)) ;;
+esac

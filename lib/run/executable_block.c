@@ -1,0 +1,102 @@
+#include "run/executable_block.h"
+
+#include "data/layout.h"
+#include "kernel/kernel.h"
+
+static bool spans_block(const kw_partition *partition, const kwg_domain *domain)
+{
+    bool spans = domain->kind == KWG_SHAPED && domain->rank == partition->blocks.global.rank;
+    for (int axis = 0; axis < 3; axis++)
+        spans &= domain->ranged[axis] || domain->end[axis] == partition->extent[axis];
+    return spans;
+}
+
+void kwi_whole_domain(const kw_partition *partition, const kw_kernel *kernel, kwg_domain *domain)
+{
+    if (!partition || kernel->draft.placed)
+        return;
+    const kw_shape *filled = &kernel->draft.halo_of;
+    const bool on_face = kwi_is_part(partition, filled), spans = spans_block(partition, domain);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t own = partition->extent[axis];
+        const int64_t others = partition->blocks.global.extent[axis] - own;
+        if (on_face && domain->begin[axis] == own)
+            domain->begin[axis] += others;
+        if (domain->ranged[axis] ? on_face && domain->end[axis] == own + filled->halo[axis] : spans)
+            domain->end[axis] += others;
+    }
+}
+
+/* The layout in which the cell that was 0 is `begin`. */
+static kwg_layout moved(const kwg_target *target, kwg_layout layout, kw_type type,
+                        const int64_t begin[3])
+{
+    const int64_t size = kwg_type_size(type);
+    for (int axis = 0; axis < 3; axis++)
+        layout.origin -= begin[axis] * layout.stride[axis] * size;
+    layout.aligned &= begin[0] * size % kwg_row_alignment(target) == 0;
+    return layout;
+}
+
+kwg_layout kwi_unit_layout(const kwi_compiled *compiled, const kw_array *root)
+{
+    if (!kwi_is_part(compiled->partition, &root->symbol.shape))
+        return root->layout;
+    return moved(compiled->unit.target, root->layout, root->symbol.type,
+                 compiled->partition->begin);
+}
+
+/* Its rows start at a multiple of the alignment, as the global ones would. */
+static void open_window(kwg_unit *unit, kwg_object *object, const kwi_window *window)
+{
+    const int64_t line = kwg_row_alignment(unit->target) / kwg_type_size(object->type);
+    kw_shape shape = kw_halo(object->shape, 0);
+    int64_t begin[3] = {0, 0, 0};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const kwg_interval cells = window->cells[axis];
+        begin[axis] = axis ? cells.low : cells.low - (cells.low % line + line) % line;
+        shape.extent[axis] = kwg_max(1, cells.high + 1 - begin[axis]);
+    }
+    unit->memories.at[object->memory].bytes =
+        kwi_layout_padded(&object->layout, unit->target, object->type, &shape);
+    object->layout = moved(unit->target, object->layout, object->type, begin);
+}
+
+void kwi_whole_unit(kwi_compiled *compiled, const kwi_windows *windows)
+{
+    kwg_unit *unit = &compiled->unit;
+    for (int n = 0; compiled->partition && n < unit->objects.count; n++) {
+        kwg_object *object = &unit->objects.at[n];
+        const bool is_part =
+            object->kind == KWG_ARRAY && kwi_is_part(compiled->partition, &object->shape);
+        if (is_part) {
+            object->shape = kwi_whole_shape(compiled->partition, object->shape);
+            object->layout =
+                moved(unit->target, object->layout, object->type, compiled->partition->begin);
+        }
+        if (!windows || (!is_part && !object->temporary))
+            continue;
+        for (int axis = 0; axis < object->shape.rank; axis++)
+            object->shape.halo[axis] += windows->images[axis];
+        for (int w = 0; w < windows->list.count; w++)
+            if (&windows->list.at[w].temporary->symbol == compiled->symbols.at[n])
+                open_window(unit, object, &windows->list.at[w]);
+    }
+}
+
+kw_scalar *kwi_first_point_of(const kw_kernel *kernel)
+{
+    const kwg_domain *domain = &kernel->ir.domain;
+    for (const kw_partition *p = kernel->context->partitions; p; p = p->next) {
+        bool on_block = !domain->ranged[0] && spans_block(p, domain);
+        for (int n = 0; n < kernel->symbols.count; n++) {
+            const kwi_symbol *symbol = kernel->symbols.at[n];
+            on_block |= symbol->kind == KWG_ARRAY &&
+                        (kwi_is_part(p, &symbol->shape) ||
+                         kwi_is_part(p, &((const kw_array *)symbol)->root->symbol.shape));
+        }
+        if (on_block && p->size > 1)
+            return p->first_point;
+    }
+    return NULL;
+}
