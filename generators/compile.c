@@ -51,6 +51,7 @@ static kwg_tree *schedule_plainly(kwg_scheduling *plan, kwg_arena *scratch, kwg_
         while (!kwg_shape_pipelines(plan, plain, scratch));
         show_tree(dump, "with pipelines", plan, plain);
     }
+    kwg_chain_sweeps(plan, plain);
     kwg_clear_scratch(plan, plain, scratch);
     return plain;
 }

@@ -132,6 +132,22 @@ START_TEST(lines_without_points_and_nan_have_their_values)
 }
 END_TEST
 
+START_TEST(a_replayed_step_reduces_arrays_that_swap)
+{
+    filled("u", KW_F32, kw_halo(kw_2d(20, 3), 1), 1);
+    kw_array *history = blank("history", KW_F64, kw_2d(3, 40));
+    kw_array *none = blank("none", KW_F64, kw_1d(3));
+    zeros("empty", KW_F32, kw_2d(0, 3));
+    scalar_of("n", KW_I32, 0);
+    kw_sequence *step = kw_sequence_new(ctx, NULL);
+    kw_sequence_formula(step, "u = u + j + 0*u[i-1,j]; history[j,n] = mean(u); n++;"
+                              "none[j] = sum(empty); empty = cumsum(empty, 0); until (n == 33);");
+    ASSERT_OK(kw_sequence_run(step, 40));
+    ASSERT_EACH(history, j < 33 ? 1.0 + i * (j + 1) : NAN);
+    ASSERT_CELLS(none, 0, 0, 0);
+}
+END_TEST
+
 START_TEST(an_integer_total_that_does_not_fit_is_reported)
 {
     filled("u", KW_I32, kw_1d(3), 1 << 30);
@@ -222,6 +238,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(results, running_sums_read_before_they_write);
     tcase_add_test(results, the_first_extreme_in_memory_order_wins);
     tcase_add_test(results, lines_without_points_and_nan_have_their_values);
+    tcase_add_test(results, a_replayed_step_reduces_arrays_that_swap);
     tcase_add_test(results, an_integer_total_that_does_not_fit_is_reported);
     TCase *plans = target_case(suite, "plans");
     tcase_set_tags(plans, "quick");

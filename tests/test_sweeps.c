@@ -57,6 +57,30 @@ START_TEST(tridiagonal_systems_are_solved_along_both_axes)
 }
 END_TEST
 
+START_TEST(large_sweeps_along_the_same_lines_form_a_chain)
+{
+    enum { WIDE = 1203, TALL = 1101 };
+    const kw_shape grid = kw_halo(kw_2d(WIDE, TALL), 1);
+    kw_array *x = zeros("x", KW_F64, grid), *y = zeros("y", KW_F64, grid);
+    kw_array *z = zeros("z", KW_F64, grid);
+    kw_sequence *step = kw_sequence_new(ctx, NULL);
+    /* The last reads the lines beside its own, and so has to wait for all of them. */
+    kw_sequence_formula(step, "over (i up) x = x[i-1,j] + j/2.0*2;"
+                              "over (i = -1 to 1201 down) x = x[i+1,j]/1.0 + (x > 0);"
+                              "over (j up) y = y[i,j-1] + x/2*2;"
+                              "over (j down) y = max(y, y[i,j+1]/2*2);"
+                              "over (j up) z = z[i,j-1] + y[i+1,j]/2*2;");
+    ASSERT_OK(kw_sequence_run(step, 1));
+    const char *plan = kw_sequence_explain(step);
+    ck_assert_msg(!has_cpu_schedule() || strstr(plan, "5 kernels in 3 launches"), "%s", plan);
+    const double rows = TALL - 1;
+#define COLUMN_SUM(i) ((i) < WIDE ? WIDE * rows * (rows + 1) / 2 + (WIDE - 1 - (i)) * rows : 0)
+    ASSERT_EACH(x, j ? WIDE * j + WIDE - 1 - i : 0);
+    ASSERT_EACH(y, COLUMN_SUM(i));
+    ASSERT_EACH(z, (j + 1) * COLUMN_SUM(i + 1));
+}
+END_TEST
+
 START_TEST(sweeps_take_ranges_strides_colours_and_each_other)
 {
     static int64_t want[NJ + 2][NI + 2];
@@ -163,6 +187,7 @@ Suite *kw_test_suite(void)
     TCase *results = tagged_case(suite, "results", "quick");
     tcase_add_test(results, each_axis_runs_up_and_down);
     tcase_add_test(results, tridiagonal_systems_are_solved_along_both_axes);
+    tcase_add_test(device_case(suite, "large"), large_sweeps_along_the_same_lines_form_a_chain);
     tcase_add_test(results, sweeps_take_ranges_strides_colours_and_each_other);
     tcase_add_test(results, a_kernel_follows_a_new_range_and_direction);
     TCase *plans = target_case(suite, "plans");

@@ -1,8 +1,9 @@
 /* Folding one axis: a kernel sets a temporary that lacks the axis to the identity, and a sweep
  * along the axis adds each term to the cell of its line.
  *
- * An axis that is long for its few lines is first split in two, so that there are more lines. So is
- * i, whose cells would otherwise not be neighbours in a vector. Only the extents decide that. */
+ * A long axis is first split into blocks, which makes more lines. Along j each block is folded by
+ * itself; along i the blocks are added to each other, so that a vector's cells are neighbours. Only
+ * the extents decide that. */
 #include "analysis/folds.h"
 
 #include <math.h>
@@ -10,10 +11,9 @@
 /* The order of the terms. Changing any of these changes results. */
 enum {
     FEW_POINTS = 1 << 14, /* are never split */
-    ENOUGH_LINES = 1024,
     MOST_LINES = 1 << 16,
     LINE_POINTS = 256, /* that a split aims at */
-    FEWEST_LINE_POINTS = 8,
+    FEWEST_BLOCKS = 4,
     NARROWEST_SPLIT = 32,
     ENOUGH_SCANS = 16,
     SCAN_POINTS = 2064 /* no multiple of a page, or the lanes would share a set of the cache */
@@ -279,12 +279,14 @@ static void sweep(kwg_folder *f, kwg_grid grid, int swept, int axis, int64_t res
 static int64_t width_of_split(kwg_grid grid, int axis)
 {
     const int64_t points = points_of(grid), lines = points_of(without(grid, axis));
-    if (grid.rank == 3 || points < FEW_POINTS || (axis && lines >= ENOUGH_LINES))
+    if (grid.rank == 3 || points < FEW_POINTS)
         return 0;
-    int64_t width = axis ? 1 : NARROWEST_SPLIT;
+    if (axis)
+        return grid.count[axis] >= FEWEST_BLOCKS * LINE_POINTS ? LINE_POINTS : 0;
+    int64_t width = NARROWEST_SPLIT;
     while (2 * width * lines <= kwg_min(MOST_LINES, points / LINE_POINTS))
         width *= 2;
-    return width > 1 && grid.count[axis] >= FEWEST_LINE_POINTS * width ? width : 0;
+    return grid.count[axis] >= FEWEST_BLOCKS * width ? width : 0;
 }
 
 void kwg_fold_axis(kwg_folder *f, kwg_terms *terms, int axis)
@@ -293,7 +295,7 @@ void kwg_fold_axis(kwg_folder *f, kwg_terms *terms, int axis)
         kwg_id subscript[3] = {0, 0, 0};
         width = width_of_split(terms->grid, axis);
         const kwg_grid grid = width ? split(f, terms->grid, axis, width, subscript) : terms->grid;
-        const int swept = axis + (width > 0);
+        const int swept = width && !axis ? 1 : axis;
         const kwg_folds cells = start(f, without(grid, swept), terms->folds);
         sweep(f, grid, swept, axis, width ? terms->grid.count[axis] % width : 0,
               updates(f, terms, subscript, cells_of_lines(f, cells, grid, swept)));

@@ -24,10 +24,12 @@ typedef struct kwg_tuning {
     int literal_parameters; /* a loop with more literals keeps them in its source */
 
     /* Sharing a launch among cores. */
-    int items_per_core;       /* spare work-items even out cores that start late */
-    int64_t work_per_item;    /* less is done before another core has woken */
-    int64_t segment_points;   /* a cut in a row falls between cache lines */
-    int64_t sweep_front;      /* lines that advance together: their last cells stay cached */
+    int items_per_core;     /* spare work-items even out cores that start late */
+    int64_t work_per_item;  /* less is done before another core has woken */
+    int64_t segment_points; /* a cut in a row falls between cache lines */
+    int64_t sweep_front;    /* lines that advance together: their last cells stay cached */
+    int64_t chain_vectors;  /* side by side in a chain of sweeps: their whole lines stay cached */
+    int sweep_prefetch, chain_prefetch; /* rows ahead */
     int64_t plane_bytes;      /* of one array in one plane of a block: its neighbours stay cached */
     int64_t small_launch;     /* below this work, a launch of its own costs a noticeable share */
     int64_t work_per_partner; /* in a shared launch, less is done before two cores have met */

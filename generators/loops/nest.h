@@ -95,6 +95,14 @@ typedef enum kwg_nest_kind {
 /* Any other number of copies is exact. */
 enum { KWG_AS_IT_LIKES = 0, KWG_ROLLED = 1, KWG_UNROLLED = -1 };
 
+/* A load whose cell the point before it on a line has stored. An array keeps that value. */
+typedef struct kwg_carry {
+    kwg_value load, store;
+    int array;
+} kwg_carry;
+
+typedef KWG_LIST(kwg_carry) kwg_carries;
+
 typedef struct kwg_nest {
     kwg_nest_kind kind;
     int target;
@@ -110,6 +118,8 @@ typedef struct kwg_nest {
     kwg_level level;
     int lanes;
     kwg_index accumulates; /* the element of each accumulator, in vectors of those lanes */
+    kwg_carries carries;
+    kwg_index starts_line; /* and so has nothing carried to it */
 
     kwg_prefetch prefetch;
     int bytes;
@@ -305,6 +315,8 @@ kwg_blocks kwg_cut_stage(const kwg_unit *unit, const kwg_tree *leaf, int64_t ite
  * i is swept; rows.c serves the other sweeps. */
 void kwg_open_axis(kwg_builder *b, int axis, kwg_index from, kwg_index to);
 void kwg_sweep_along_rows(kwg_builder *b, const kwg_index from[3], const kwg_index to[3]);
+/* As an offset in the access's own row; NULL if the access does not move with the sweep. */
+kwg_index kwg_cell_ahead_of_sweep(kwg_builder *b, kwg_value access, kwg_index cell);
 void kwg_sweep_on_grid(kwg_builder *b, kwg_index item);
 kwg_blocks kwg_cut_lines_for_grid(const kwg_stage *stage, const int64_t count[3], int64_t items);
 void kwg_size_blocks_of_lines(const kwg_unit *unit, const kwg_tree *leaf, const int64_t count[3],

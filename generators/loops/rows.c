@@ -41,6 +41,8 @@ static bool is_ahead(const kwg_builder *b, const kwg_instruction *one, const kwg
 
 static int distance_of(const kwg_tuning *tuning, kwg_prefetch kind, int64_t rows)
 {
+    if (kind == KWG_PREFETCH_SWEPT)
+        return 0;
     if (kind != KWG_PREFETCH_AHEAD)
         return kind == KWG_PREFETCH_SPREAD ? tuning->prefetch_bytes : tuning->nearest_prefetch;
     const int64_t share = tuning->prefetch_bytes / kwg_max(1, rows) / CACHE_LINE * CACHE_LINE;
@@ -64,7 +66,9 @@ static void prefetch(kwg_builder *b, kwg_prefetch kind, int points)
         const int64_t *leader = kwg_map_find(&leaders, kwg_stream_of(at(b, value)));
         if (!leader || *leader != value)
             continue;
-        const kwg_index cell = PLUS(kwg_stage_parameter(b, KWG_BEGIN_OF, 0), b->point[0]);
+        kwg_index cell = PLUS(kwg_stage_parameter(b, KWG_BEGIN_OF, 0), b->point[0]);
+        if (kind == KWG_PREFETCH_SWEPT && !(cell = kwg_cell_ahead_of_sweep(b, value, cell)))
+            continue;
         for (int line = 0; line < points * kwg_type_size(at(b, value)->type); line += CACHE_LINE)
             kwg_nest_add(b, (kwg_nest){KWG_NEST_PREFETCH, value, cell, .prefetch = kind,
                                        .bytes = distance + line});

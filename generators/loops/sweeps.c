@@ -17,6 +17,80 @@ void kwg_open_axis(kwg_builder *b, int axis, kwg_index from, kwg_index to)
         b->point[axis] = kwg_let(b, names[axis], MINUS(MINUS(PLUS(from, to), 1), b->point[axis]));
 }
 
+/* The body's only write to the memory that a load reads, or 0. */
+static kwg_value only_store(const kwg_builder *b, const kwg_instruction *load)
+{
+    const kwg_body *body = b->stage->body;
+    const kwg_object *objects = b->unit->objects.at;
+    kwg_value found = 0;
+    for (kwg_value value = 1; value < body->code.count; value++) {
+        const kwg_instruction *in = &body->code.at[value];
+        if (!in->live || !kwg_is_access(in) || in->op == KWG_LOAD ||
+            objects[in->object].kind != KWG_ARRAY ||
+            objects[in->object].memory != objects[load->object].memory)
+            continue;
+        if (found)
+            return 0;
+        found = value;
+    }
+    return found;
+}
+
+static bool is_carried(const kwg_builder *b, const kwg_instruction *load,
+                       const kwg_instruction *store, int along)
+{
+    const kwg_instruction *code = b->stage->body->code.at;
+    const kwg_domain *domain = domain_of(b->stage);
+    if (store->op != KWG_STORE || store < load || store->object != load->object ||
+        store->predicate || store->region)
+        return false;
+    for (int axis = 0; axis < 4; axis++) {
+        const kwg_affine *read = &code[load->operand[axis]].affine;
+        kwg_affine written = code[store->operand[axis]].affine;
+        written.offset -= written.coefficient[along] * domain->step[along] * domain->sweep[along];
+        if (read->sized || written.sized || !kwg_affine_equal(read, &written))
+            return false;
+    }
+    return true;
+}
+
+/* The innermost loop. What one point stores and the next loads stays in registers too. */
+static void run_line(kwg_builder *b, int axis, kwg_index from, kwg_index to, int lanes)
+{
+    const kwg_body *body = b->stage->body;
+    kwg_carries carries = {0};
+    kwg_if(b, NULL);
+    for (kwg_value value = 1; value < body->code.count; value++) {
+        const kwg_instruction *in = &body->code.at[value];
+        if (!in->live || in->op != KWG_LOAD || in->predicate || in->region ||
+            in->level != KWG_AT_POINT || b->unit->objects.at[in->object].kind != KWG_ARRAY ||
+            (lanes > 1 && in->variation != KWG_VARYING))
+            continue;
+        const kwg_value store = only_store(b, in);
+        if (!is_carried(b, in, &body->code.at[store], axis))
+            continue;
+        const kwg_array kept = {kwg_format(b->arena, "carried%d", carries.count),
+                                KWG_PRIVATE,
+                                in->type,
+                                lanes,
+                                lanes,
+                                0};
+        const kwg_carry carry = {value, store, kwg_allocate(b, kept, NULL)};
+        *KWG_PUSH(b->arena, carries) = carry;
+    }
+    kwg_open_axis(b, axis, from, to);
+    kwg_nest *loop = kwg_innermost(b);
+    loop->copies = KWG_ROLLED;
+    if (axis)
+        kwg_run_body(b, KWG_AT_ROW, 1, NULL);
+    kwg_run_body(b, KWG_AT_POINT, lanes, NULL);
+    kwg_nest *point = loop->inner.at[loop->inner.count - 1];
+    point->carries = carries;
+    point->starts_line = EQUALS(kwg_leaf_term(b, KWG_TERM_VARIABLE, loop->target, NULL), from);
+    kwg_nest_end(b);
+    kwg_nest_end(b);
+}
+
 static void run_axes(kwg_builder *b, const kwg_index *from, const kwg_index *to, int axis,
                      int lanes);
 
@@ -37,8 +111,8 @@ static void run_lines(kwg_builder *b, const kwg_index *from, const kwg_index *to
 static void run_axes(kwg_builder *b, const kwg_index *from, const kwg_index *to, int axis,
                      int lanes)
 {
-    if (axis < 0) {
-        kwg_run_body(b, KWG_AT_POINT, lanes, NULL);
+    if (!axis) {
+        run_line(b, 0, from[0], to[0], lanes);
     } else if (axis == kwg_lane_axis(domain_of(b->stage)) && b->vectors->lanes > 1) {
         run_lines(b, from, to, axis);
     } else {
@@ -52,6 +126,19 @@ static void run_axes(kwg_builder *b, const kwg_index *from, const kwg_index *to,
 void kwg_sweep_along_rows(kwg_builder *b, const kwg_index from[3], const kwg_index to[3])
 {
     run_axes(b, from, to, kwg_loop_rank(b->stage) - 1, 1);
+}
+
+kwg_index kwg_cell_ahead_of_sweep(kwg_builder *b, kwg_value access, kwg_index cell)
+{
+    const kwg_instruction *code = b->stage->body->code.at;
+    const kwg_domain *domain = domain_of(b->stage);
+    const int axis = domain->sweep[1] ? 1 : 2;
+    if (!kwg_affine_is_shift(&code[code[access].operand[axis]].affine, axis))
+        return NULL;
+    const int64_t rows =
+        b->stage->chained ? b->unit->tuning->chain_prefetch : b->unit->tuning->sweep_prefetch;
+    return PLUS(cell, TIMES(kwg_parameter_for(b, KWG_STRIDE, code[access].object, axis),
+                            rows * domain->step[axis] * domain->sweep[axis]));
 }
 
 void kwg_sweep_on_grid(kwg_builder *b, kwg_index item)
@@ -73,15 +160,15 @@ void kwg_sweep_on_grid(kwg_builder *b, kwg_index item)
     }
     kwg_if(b, EQUALS(line, 0));
     kwg_run_body(b, KWG_AT_START, 1, NULL);
+    const int innermost = domain->sweep[0] ? 0 : domain->sweep[1] ? 1 : 2;
     int open = 2;
-    for (int axis = rank - 1; axis >= 0; axis--) {
+    for (int axis = rank - 1; axis > innermost; axis--) {
         if (!domain->sweep[axis])
             continue;
         kwg_open_axis(b, axis, kwg_number(b, 0), kwg_stage_parameter(b, KWG_COUNT_OF, axis));
         open++;
     }
-    kwg_run_body(b, KWG_AT_ROW, 1, NULL);
-    kwg_run_body(b, KWG_AT_POINT, 1, NULL);
+    run_line(b, innermost, kwg_number(b, 0), kwg_stage_parameter(b, KWG_COUNT_OF, innermost), 1);
     while (open--)
         kwg_nest_end(b);
 }
@@ -118,6 +205,10 @@ void kwg_size_blocks_of_lines(const kwg_unit *unit, const kwg_tree *leaf, const 
     if (!cut)
         items = kwg_min(items, kwg_max(1, unit->target->property[KW_PROPERTY_CORES]));
     size[cut] = grain[cut] * kwg_divide_up(grains[cut], items);
+    if (leaf->stage->chained)
+        size[cut] = kwg_min(
+            size[cut], cut ? grain[cut]
+                           : kwg_max(grain[0], unit->tuning->chain_vectors * leaf->vectors.lanes));
     int64_t room = unit->tuning->sweep_front;
     for (int axis = 0; axis < 2 && !domain->sweep[axis]; axis++) {
         size[axis] = kwg_min(size[axis], room);

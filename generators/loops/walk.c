@@ -85,15 +85,10 @@ static kwg_index open_tasks(kwg_builder *b, kwg_index first, kwg_index end, kwg_
     return task;
 }
 
-static void run_batch(kwg_builder *b, const kwg_command *command, const kwg_tree *among,
-                      kwg_index step, kwg_index share, kwg_index shares, kwg_index countdown)
+/* Opens a loop over one share of a task's blocks. */
+static void open_blocks(kwg_builder *b, kwg_index task, kwg_index turn, kwg_index share,
+                        kwg_index shares, kwg_index arguments[KWG_ARGUMENTS])
 {
-    /* Tasks with too few blocks take turns, or they would all fall to one work-item. The others
-     * keep to the same part of the grid, which is in that core's cache. */
-    const kwg_index turn = kwg_declare_counter(b, "turn", share);
-    kwg_index arguments[KWG_ARGUMENTS];
-    const kwg_index task = open_tasks(b, PLUS(step, KWG_STEP_SIZE),
-                                      kwg_entry(b, step, KWG_STEP_BATCH_END), &countdown);
     const kwg_index blocks = kwg_let(b, "blocks", kwg_entry(b, task, KWG_TASK_BLOCKS));
     const kwg_index part = kwg_let(b, "part", kwg_choose(BELOW(blocks, shares), turn, share));
     const kwg_index end = kwg_let(b, "end", OVER(TIMES(blocks, PLUS(part, 1)), shares));
@@ -108,6 +103,35 @@ static void run_batch(kwg_builder *b, const kwg_command *command, const kwg_tree
         rest = OVER(rest, along);
     }
     arguments[KWG_RING_OFFSET] = kwg_number(b, 0);
+}
+
+/* Each block of the first task goes through all of them. */
+static void run_chain(kwg_builder *b, const kwg_command *command, const kwg_tree *among,
+                      kwg_index step, kwg_index share, kwg_index shares, kwg_index countdown)
+{
+    kwg_index arguments[KWG_ARGUMENTS];
+    open_blocks(b, PLUS(step, KWG_STEP_SIZE), share, share, shares, arguments);
+    for (int axis = 0; axis < 3; axis++)
+        if (among->children.at[0]->stage->lead->domain.sweep[axis])
+            arguments[KWG_TO + axis] = kwg_number(b, KWG_FAR);
+    const kwg_index task = open_tasks(b, PLUS(step, KWG_STEP_SIZE),
+                                      kwg_entry(b, step, KWG_STEP_BATCH_END), &countdown);
+    arguments[KWG_COUNTDOWN] = countdown;
+    kwg_dispatch(b, command, among, task, KWG_SHARED_TASK_SIZE, arguments, NULL);
+    for (int open = 3; open; open--)
+        kwg_nest_end(b);
+}
+
+static void run_batch(kwg_builder *b, const kwg_command *command, const kwg_tree *among,
+                      kwg_index step, kwg_index share, kwg_index shares, kwg_index countdown)
+{
+    /* Tasks with too few blocks take turns, or they would all fall to one work-item. The others
+     * keep to the same part of the grid, which is in that core's cache. */
+    const kwg_index turn = kwg_declare_counter(b, "turn", share);
+    kwg_index arguments[KWG_ARGUMENTS];
+    const kwg_index task = open_tasks(b, PLUS(step, KWG_STEP_SIZE),
+                                      kwg_entry(b, step, KWG_STEP_BATCH_END), &countdown);
+    open_blocks(b, task, turn, share, shares, arguments);
     arguments[KWG_COUNTDOWN] = countdown;
     kwg_dispatch(b, command, among, task, KWG_SHARED_TASK_SIZE, arguments, NULL);
     kwg_nest_end(b);
@@ -232,8 +256,9 @@ static void walk_once(kwg_builder *b, const kwg_command *command, kwg_index coun
     if (first->kind == KWG_TILE)
         kwg_walk_tiles(b, command, countdown);
     else if (first->kind == KWG_BATCH)
-        run_batch(b, command, first, step, kwg_leaf_term(b, KWG_TERM_GROUP_ID, 0, NULL), items,
-                  countdown);
+        (first->children.at[0]->stage->chained ? run_chain : run_batch)(
+            b, command, first, step, kwg_leaf_term(b, KWG_TERM_GROUP_ID, 0, NULL), items,
+            countdown);
     bool streams = false;
     for (int n = 0; n < command->cases.count; n++)
         streams |= command->cases.at[n]->leaf->vectors.streaming != KWG_CACHED;

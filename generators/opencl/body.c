@@ -79,6 +79,17 @@ static const char *function_call(kwg_writer *w, kwg_value value)
     return text.chars;
 }
 
+static const char *load_or_carry(kwg_writer *w, kwg_value value)
+{
+    const char *load = kwg_load(w, value);
+    for (int n = 0; n < w->at->carries.count; n++)
+        if (w->at->carries.at[n].load == value)
+            return kwg_format(w->arena, "%s ? %s : %s.vectors[0]",
+                              kwg_term_text(w, w->at->starts_line), load,
+                              kwg_array_name(w, w->at->carries.at[n].array));
+    return load;
+}
+
 /* NULL for a value that needs no line of its own. */
 static const char *expression(kwg_writer *w, kwg_value value)
 {
@@ -101,7 +112,7 @@ static const char *expression(kwg_writer *w, kwg_value value)
     case KWG_READ:
         return variable_name(w, in->object);
     case KWG_LOAD:
-        return kwg_load(w, value);
+        return load_or_carry(w, value);
     case KWG_CALL:
         return function_call(w, value);
     default:
@@ -290,4 +301,7 @@ void kwg_emit_body(kwg_writer *w, const kwg_nest *at)
         if (kwg_at(w, value)->live && kwg_at(w, value)->level == at->level)
             emit_copies(w, value, &steps);
     }
+    for (int n = 0; n < at->carries.count; n++)
+        kwg_line(w->out, "%s.vectors[0] = %s;", kwg_array_name(w, at->carries.at[n].array),
+                 kwg_all_lanes(w, kwg_at(w, at->carries.at[n].store)->operand[KWG_STORED]));
 }

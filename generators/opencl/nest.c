@@ -240,6 +240,7 @@ static void emit_effect(kwg_writer *w, const kwg_nest *statement)
 {
     static const char *const prefetches[] = {[KWG_PREFETCH_NEAR] = "prefetch_near",
                                              [KWG_PREFETCH_AHEAD] = "prefetch",
+                                             [KWG_PREFETCH_SWEPT] = "prefetch",
                                              [KWG_PREFETCH_SPREAD] = "prefetch_spread"};
     if (statement->kind == KWG_NEST_PUT)
         kwg_line(w->out, "%s = %s;", element_text(w, statement->to),

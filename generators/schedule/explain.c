@@ -148,7 +148,10 @@ static const char *describe_launch(const teller *t, kwg_tree *launch)
         kwg_print(&out, ", as %s in tiles of %s points",
                   kwg_tree_find(launch, KWG_REPEAT) ? "a wave" : "a pipeline",
                   describe_tiles(t, tile->tiles));
-    kwg_print(&out, "%s\n", batch && batch->children.count > 1 ? ", as a batch" : "");
+    if (batch && batch->children.count > 1)
+        kwg_print(&out, ", as a %s",
+                  batch->children.at[0]->stage->chained ? "chain of sweeps" : "batch");
+    kwg_print(&out, "\n");
     if (launch->why)
         kwg_print(&out, "    split: %s\n", launch->why);
     print_leaves(t, &out, launch);

@@ -23,6 +23,7 @@ typedef struct kwg_stage {
     const kwg_position *position;
     int64_t cost; /* at one point */
     int forced_lanes, reductions;
+    bool chained; /* the stages of its batch follow each other on each block; see chains.c */
 
     /* A producer of a pipeline computes a margin around each tile, and runs ahead of the wave. */
     const kwg_pipeline *pipeline;
@@ -68,6 +69,7 @@ typedef enum kwg_prefetch {
     KWG_PREFETCH_NONE,
     KWG_PREFETCH_NEAR,  /* each row, a few vectors ahead, into the first cache */
     KWG_PREFETCH_AHEAD, /* each row, a fixed distance ahead */
+    KWG_PREFETCH_SWEPT, /* the same cells of a row that the sweep will come to */
     KWG_PREFETCH_SPREAD /* each row, in several of its pages at once */
 } kwg_prefetch;
 

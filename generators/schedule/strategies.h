@@ -27,6 +27,10 @@ bool kwg_shape_pipelines(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scrat
 /* pipeline.c: bytes of all its rings, for each point of a row or plane. */
 double kwg_ring_bytes(const kwg_unit *unit, const kwg_pipeline *pipeline, int64_t front);
 
+/* chains.c: joins launches of sweeps; and whether a dependence between two stays on one line. */
+void kwg_chain_sweeps(kwg_scheduling *plan, kwg_tree *plain);
+bool kwg_stays_on_line(const kwg_scheduling *plan, const kwg_dependence *edge);
+
 /* storage.c: clears the scratch that needs it; and gives out buffers, shared where `share` allows.
  */
 void kwg_clear_scratch(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);

@@ -294,11 +294,14 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     if (vectors->lanes == 1 || stage->lead->domain.sweep[0])
         return;
     if (where.from_memory && unit->target->clang && !listed && stage->lead->box.step[0] == 1) {
-        if (!stage->reductions && !where.read_soon)
+        if (!stage->reductions && !where.read_soon && !stage->chained)
             choose_streams(unit, leaf);
         if (!where.read_soon || found->contiguous > unit->tuning->tiled_streams)
             vectors->prefetch = choose_prefetch(unit, vectors, found);
     }
+    /* What follows a block's row in memory belongs to another block. */
+    if (kwg_is_swept(&stage->lead->domain))
+        vectors->prefetch = unit->target->clang ? KWG_PREFETCH_SWEPT : KWG_PREFETCH_NONE;
     if (unit->target->clang && !listed)
         vectors->interleaved = choose_interleaving(unit, leaf, scratch);
     if (!vectors->streaming && !stage->body->even_points && can_repeat(unit, stage->body))

@@ -115,10 +115,13 @@ static bool holds(const verifier *v, const kwg_dependence *edge, const path *fro
     const kwg_tree *tile = on_path(from, shared, KWG_TILE), *fork = from->node[shared - 1];
     const bool repeated = on_path(from, shared, KWG_REPEAT);
     const bool distributed = !repeated && on_path(from, from->length, KWG_REPEAT);
-    const bool in_order =
-        fork->kind == KWG_STAGE
-            ? edge->pointwise
-            : fork->kind != KWG_BATCH && from->child[shared - 1] < to->child[shared - 1];
+    const bool chained = fork->kind == KWG_BATCH && !from->node[shared - 2]->partners &&
+                         !repeated && v->plan->stage_of[edge->to]->chained &&
+                         kwg_stays_on_line(v->plan, edge);
+    const bool in_order = fork->kind == KWG_STAGE
+                              ? edge->pointwise
+                              : (fork->kind != KWG_BATCH || chained) &&
+                                    from->child[shared - 1] < to->child[shared - 1];
     const bool scalar =
         edge->object >= 0 && v->plan->unit->objects.at[edge->object].kind == KWG_SCALAR;
     if (kwg_is_private(v->plan, edge) && (!scalar || tile || distributed))
