@@ -19,11 +19,12 @@ const char *kwg_identifier(kwg_writer *w, const char *stem, const char *name)
 const char *kwg_unmarked(kwg_arena *arena, const char *text, bool named)
 {
     char *plain = KWG_NEW(arena, char, strlen(text) + 1), *end = plain;
-    for (bool in_name = false; *text; text++) {
-        if (*text == *KWG_NAME_BEGIN || *text == *KWG_NAME_END)
-            in_name = *text == *KWG_NAME_BEGIN;
-        else if (named || !in_name)
-            *end++ = *text;
+    for (bool in_name = false; *text; text += *text != '\0') {
+        const size_t length = strcspn(text, KWG_NAME_BEGIN KWG_NAME_END);
+        if (named || !in_name)
+            end = (char *)memcpy(end, text, length) + length;
+        text += length;
+        in_name = *text == *KWG_NAME_BEGIN;
     }
     return plain;
 }

@@ -104,6 +104,22 @@ static size_t format_plainly(char *chars, size_t size, const char *format, va_li
     return length;
 }
 
+/* The same for a result that is long, such as a whole function. False for any other format. */
+static bool print_plainly(kwg_text *text, const char *format, va_list arguments)
+{
+    for (const char *at = strchr(format, '%'); at; at = strchr(at + 1, '%'))
+        if (at[1] != 's')
+            return false;
+    for (const char *at = strchr(format, '%'); at; at = strchr(format, '%')) {
+        const char *piece = va_arg(arguments, const char *);
+        kwg_append(text, format, (size_t)(at - format));
+        kwg_append(text, piece, strlen(piece));
+        format = at + 2;
+    }
+    kwg_append(text, format, strlen(format));
+    return true;
+}
+
 KWG_PRINTF(2, 0) static void print_list(kwg_text *text, const char *format, va_list arguments)
 {
     char small[256];
@@ -111,6 +127,8 @@ KWG_PRINTF(2, 0) static void print_list(kwg_text *text, const char *format, va_l
     va_copy(copy, arguments);
     size_t length = format_plainly(small, sizeof small, format, copy);
     va_end(copy);
+    if (length == sizeof small && print_plainly(text, format, arguments))
+        return;
     if (length == sizeof small)
         length = format_into(small, sizeof small, format, arguments);
     if (length < sizeof small) {
