@@ -111,8 +111,8 @@ Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("sort");
     tcase_add_test(target_case(suite, "refusals"), unsuitable_arrays_are_refused);
-    tcase_add_test(tagged_case(suite, "stable", "quick"), equal_keys_keep_their_order);
-    tcase_add_test(tagged_case(suite, "step", "oclgrind"), a_step_bins_particles_at_each_replay);
+    tcase_add_test(device_case(suite, "stable"), equal_keys_keep_their_order);
+    tcase_add_test(tagged_case(suite, "step", "quick"), a_step_bins_particles_at_each_replay);
     TCase *types = device_case(suite, "types");
     tcase_add_test(types, zeros_are_equal_and_nan_is_last);
     tcase_add_test(types, narrow_and_unsigned_keys_have_their_own_order);

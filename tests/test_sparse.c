@@ -231,14 +231,17 @@ Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("sparse");
     TCase *plans = target_case(suite, "plans");
+    tcase_set_tags(plans, "native");
     tcase_add_test(plans, grid_transfers_are_judged_at_setup_and_gather_nothing);
     tcase_add_test(plans, a_red_black_sweep_skips_the_other_colour);
     tcase_add_test(plans, lanes_follow_how_a_loop_reads);
     TCase *grids = tagged_case(suite, "grids", "quick oclgrind");
     tcase_add_loop_test(grids, halved_and_doubled_subscripts_read_their_cells, 0, COUNT_OF(WIDTHS));
     tcase_add_test(grids, a_strided_domain_reads_its_cells);
-    tcase_add_loop_test(grids, a_sweep_visits_each_point_of_its_colour_once, 0, COUNT_OF(WIDTHS));
-    tcase_add_test(grids, a_remainder_keeps_its_sign_in_a_colouring);
+    /* Masked vectors load cells that their idle lanes discard, which Oclgrind takes for races. */
+    TCase *colours = device_case(suite, "colours");
+    tcase_add_loop_test(colours, a_sweep_visits_each_point_of_its_colour_once, 0, COUNT_OF(WIDTHS));
+    tcase_add_test(colours, a_remainder_keeps_its_sign_in_a_colouring);
     TCase *rows = tagged_case(suite, "rows", "oclgrind");
     tcase_add_loop_test(rows, a_sparse_row_is_summed_or_its_fault_is_named, 0, COUNT_OF(WIDTHS));
     tcase_add_test(rows, a_list_by_columns_may_be_padded_with_anything);
