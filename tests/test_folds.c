@@ -2,6 +2,8 @@
  * so plain loops give the same bits in any order. */
 #include "expect.h"
 
+#include "context/context.h"
+
 static int term(int i, int j, int k)
 {
     return (7 * i + 13 * j + 5 * k) % 23 - 9;
@@ -148,6 +150,17 @@ START_TEST(a_replayed_step_reduces_arrays_that_swap)
 }
 END_TEST
 
+START_TEST(without_doubles_a_sum_keeps_its_small_terms)
+{
+    ctx->device.target.property[KW_PROPERTY_FP64] = 0;
+    kw_array *u = ARRAY_OF("u", KW_F32, 0x1p24, 1, 1, -0x1p24);
+    kw_kernel *kernel = formula_kernel("u = cumsum(u, 0)");
+    ASSERT_OK(run_kernel(kernel));
+    ck_assert(!strstr(kw_kernel_source(kernel), "double"));
+    ASSERT_CELLS(u, 0x1p24, 0x1p24, 0x1p24 + 2, 2);
+}
+END_TEST
+
 START_TEST(an_integer_total_that_does_not_fit_is_reported)
 {
     filled("u", KW_I32, kw_1d(3), 1 << 30);
@@ -239,6 +252,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(results, the_first_extreme_in_memory_order_wins);
     tcase_add_test(results, lines_without_points_and_nan_have_their_values);
     tcase_add_test(results, a_replayed_step_reduces_arrays_that_swap);
+    tcase_add_test(device_case(suite, "floats"), without_doubles_a_sum_keeps_its_small_terms);
     tcase_add_test(results, an_integer_total_that_does_not_fit_is_reported);
     TCase *plans = target_case(suite, "plans");
     tcase_set_tags(plans, "quick");

@@ -282,7 +282,7 @@ static int64_t width_of_split(kwg_grid grid, int axis)
     if (grid.rank == 3 || points < FEW_POINTS)
         return 0;
     if (axis)
-        return grid.count[axis] >= FEWEST_BLOCKS * LINE_POINTS ? LINE_POINTS : 0;
+        return grid.count[axis] / LINE_POINTS >= FEWEST_BLOCKS ? LINE_POINTS : 0;
     int64_t width = NARROWEST_SPLIT;
     while (2 * width * lines <= kwg_min(MOST_LINES, points / LINE_POINTS))
         width *= 2;
@@ -323,7 +323,7 @@ void kwg_scan_axis(kwg_folder *f, const kwg_terms *terms, int axis, kwg_statemen
     kwg_id subscript[3] = {0, 0, 0};
     const int64_t length = grid.count[axis], lines = points_of(without(grid, axis));
     const bool splits =
-        grid.rank < 3 && lines && lines < ENOUGH_SCANS && length >= ENOUGH_SCANS * SCAN_POINTS;
+        grid.rank < 3 && lines && lines < ENOUGH_SCANS && length / SCAN_POINTS >= ENOUGH_SCANS;
     if (splits)
         grid = split(f, grid, axis, SCAN_POINTS, subscript);
     const kwg_folds sums = start(f, without(grid, axis), terms->folds);

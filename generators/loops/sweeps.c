@@ -111,7 +111,7 @@ static void run_lines(kwg_builder *b, const kwg_index *from, const kwg_index *to
 static void run_axes(kwg_builder *b, const kwg_index *from, const kwg_index *to, int axis,
                      int lanes)
 {
-    if (!axis) {
+    if (axis <= 0) {
         run_line(b, 0, from[0], to[0], lanes);
     } else if (axis == kwg_lane_axis(domain_of(b->stage)) && b->vectors->lanes > 1) {
         run_lines(b, from, to, axis);
@@ -162,7 +162,7 @@ void kwg_sweep_on_grid(kwg_builder *b, kwg_index item)
     kwg_run_body(b, KWG_AT_START, 1, NULL);
     const int innermost = domain->sweep[0] ? 0 : domain->sweep[1] ? 1 : 2;
     int open = 2;
-    for (int axis = rank - 1; axis > innermost; axis--) {
+    for (int axis = 2; axis > innermost; axis--) {
         if (!domain->sweep[axis])
             continue;
         kwg_open_axis(b, axis, kwg_number(b, 0), kwg_stage_parameter(b, KWG_COUNT_OF, axis));
