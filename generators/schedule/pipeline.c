@@ -73,25 +73,6 @@ static const char *other_output(const kwg_scheduling *plan, const kwg_lifetime *
     return NULL;
 }
 
-static void mark_rings(kwg_scheduling *plan)
-{
-    for (int n = 0; n < plan->temporaries.count; n++) {
-        kwg_temporary *temporary = &plan->temporaries.at[n];
-        temporary->why = obstacle_in_lifetime(plan, &temporary->life);
-        temporary->home = temporary->why ? KWG_IN_SCRATCH : KWG_IN_RING;
-    }
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (int n = plan->temporaries.count - 1; n >= 0; n--) {
-            kwg_temporary *temporary = &plan->temporaries.at[n];
-            if (temporary->why || !(temporary->why = other_output(plan, &temporary->life)))
-                continue;
-            temporary->home = KWG_IN_SCRATCH;
-            changed = true;
-        }
-    }
-}
-
 static int leader_of(int *leaders, int kernel)
 {
     while (leaders[kernel] != kernel)
@@ -115,6 +96,53 @@ static int *connect(const kwg_scheduling *plan, kwg_arena *scratch)
         }
     }
     return leaders;
+}
+
+/* An input of the lifetime that its own pipeline updates in place. A tile would need the old values
+ * in its margin, where its neighbour may have replaced them. */
+static const char *overwritten_input(const kwg_scheduling *plan, const kwg_lifetime *life,
+                                     int *leaders)
+{
+    const kwg_dependences *graph = &plan->graph;
+    const int producer = kwg_first_kernel(life);
+    const int end = graph->first_edge[kwg_vertex_of(plan->unit->kernels.count, KWG_POINTS)];
+    for (int n = graph->first_edge[kwg_vertex_of(producer + 1, KWG_POINTS)]; n < end; n++) {
+        const kwg_dependence *edge = &graph->edges.at[n];
+        const int writer = kwg_kernel_of(edge->to);
+        if (edge->kind == KWG_ANTI && edge->from == kwg_vertex_of(producer, KWG_POINTS) &&
+            kwg_phase_of(edge->to) == KWG_POINTS && !(life->pointwise && edge->pointwise) &&
+            !kwg_temporary_at(plan, edge->object, writer) &&
+            leader_of(leaders, writer) == leader_of(leaders, producer))
+            return kwg_format(plan->arena, "%s overwrites %s, which it is computed from",
+                              kwg_kernel_name(plan, writer), kwg_storage_name(plan, edge->object));
+    }
+    return NULL;
+}
+
+static void mark_rings(kwg_scheduling *plan, kwg_arena *scratch)
+{
+    for (int n = 0; n < plan->temporaries.count; n++) {
+        kwg_temporary *temporary = &plan->temporaries.at[n];
+        temporary->why = obstacle_in_lifetime(plan, &temporary->life);
+        temporary->home = temporary->why ? KWG_IN_SCRATCH : KWG_IN_RING;
+    }
+    int *leaders = connect(plan, scratch);
+    for (int n = 0; n < plan->temporaries.count; n++) {
+        kwg_temporary *temporary = &plan->temporaries.at[n];
+        if (!temporary->why &&
+            (temporary->why = overwritten_input(plan, &temporary->life, leaders)))
+            temporary->home = KWG_IN_SCRATCH;
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int n = plan->temporaries.count - 1; n >= 0; n--) {
+            kwg_temporary *temporary = &plan->temporaries.at[n];
+            if (temporary->why || !(temporary->why = other_output(plan, &temporary->life)))
+                continue;
+            temporary->home = KWG_IN_SCRATCH;
+            changed = true;
+        }
+    }
 }
 
 static void give_up(kwg_scheduling *plan, const kwg_pipeline *pipeline, const char *why)
@@ -182,7 +210,7 @@ bool kwg_find_pipelines(kwg_scheduling *plan, kwg_arena *scratch)
 {
     if (!kwg_wants_rings(plan))
         return false;
-    mark_rings(plan);
+    mark_rings(plan, scratch);
     int *leaders = connect(plan, scratch);
     KWG_LIST(kwg_pipeline *) found = {0};
     for (int kernel = 0; kernel < plan->unit->kernels.count; kernel++) {
