@@ -152,6 +152,15 @@ kw_array *ramp(const char *name, kw_type type, kw_shape shape)
     return with_values(zeros(name, type, shape), LIST(double, 0), 1);
 }
 
+kw_array *noise(const char *name, kw_type type, kw_shape shape)
+{
+    static ref_dice dice = {1};
+    double values[1009];
+    for (int n = 0; n < COUNT_OF(values); n++)
+        values[n] = ref_below(&dice, 100);
+    return with_values(zeros(name, type, shape), values, COUNT_OF(values), 0);
+}
+
 kw_array *array_of(const char *name, kw_type type, const double *values, int count)
 {
     return with_values(zeros(name, type, kw_1d(count)), values, count, 0);
@@ -219,4 +228,95 @@ void expect_values(kw_kernel *kernel, const known_value *values, int count)
                          (int)walk.at[0], known->value);
     }
     kw_array_free(results);
+}
+
+kw_sequence *formula_sequence(const char *formula)
+{
+    kw_sequence *sequence = kw_sequence_new(ctx, "step");
+    ASSERT_OK(kw_sequence_formula(sequence, formula));
+    return sequence;
+}
+
+void expect_words(const char *text, const char *words, bool present, int line)
+{
+    ck_assert_msg(text, "line %d: %.1500s", line, kw_error());
+    ck_assert_msg((strstr(text, words) != NULL) == present, "line %d: \"%s\" is %s in: %.3000s",
+                  line, words, present ? "missing" : "unexpected", text);
+}
+
+enum { MAX_OBJECTS = 32 };
+
+/* The values of the context's named arrays and scalars. */
+typedef struct snapshot {
+    int array_count, scalar_count;
+    kw_array *arrays[MAX_OBJECTS];
+    kw_scalar *scalars[MAX_OBJECTS];
+    cell_walk cells[MAX_OBJECTS];
+    double values[MAX_OBJECTS];
+} snapshot;
+
+static snapshot take_snapshot(void)
+{
+    snapshot taken = {0};
+    const int arrays = kw_context_arrays(ctx, taken.arrays, MAX_OBJECTS);
+    taken.scalar_count = kw_context_scalars(ctx, taken.scalars, MAX_OBJECTS);
+    ck_assert(arrays <= MAX_OBJECTS && taken.scalar_count <= MAX_OBJECTS);
+    for (int n = 0; n < arrays; n++) {
+        if (kw_array_is_temporary(taken.arrays[n]))
+            continue;
+        taken.cells[taken.array_count] = walk_cells(taken.arrays[n], true, __LINE__);
+        taken.arrays[taken.array_count++] = taken.arrays[n];
+    }
+    for (int n = 0; n < taken.scalar_count; n++)
+        taken.values[n] = value_of(taken.scalars[n]);
+    return taken;
+}
+
+static void restore(snapshot *taken)
+{
+    for (int n = 0; n < taken->array_count; n++) {
+        const cell_walk *walk = &taken->cells[n];
+        ASSERT_OK(kw_array_write_box(taken->arrays[n], walk->begin, walk->end, walk->cells,
+                                     walk_bytes(walk)));
+        free(walk->cells);
+    }
+    for (int n = 0; n < taken->scalar_count; n++)
+        ASSERT_OK(kw_scalar_set(taken->scalars[n], taken->values[n]));
+}
+
+/* A NaN fails too: a run that has blown up would hide any fault. */
+static void expect_values_of(snapshot *taken)
+{
+    for (int n = 0; n < taken->array_count; n++) {
+        cell_walk *own = &taken->cells[n], plain = walk_cells(taken->arrays[n], true, __LINE__);
+        while (next_cell(own), next_cell(&plain))
+            if (isnan(cell_value(own)) || !same_real(cell_value(own), cell_value(&plain)))
+                ck_abort_msg("%s[%d,%d,%d].%d is %.17g, and %.17g in the plain run",
+                             kw_array_name(taken->arrays[n]), (int)own->at[0], (int)own->at[1],
+                             (int)own->at[2], (int)own->at[3], cell_value(own), cell_value(&plain));
+    }
+    for (int n = 0; n < taken->scalar_count; n++)
+        ck_assert_msg(taken->values[n] == value_of(taken->scalars[n]),
+                      "%s is %.17g, and %.17g in the plain run", kw_scalar_name(taken->scalars[n]),
+                      taken->values[n], value_of(taken->scalars[n]));
+}
+
+int64_t expect_plain_results(kw_sequence *sequence, int64_t times)
+{
+    snapshot start = take_snapshot();
+    const int64_t before = counted(KW_COUNT_LAUNCHES);
+    ASSERT_OK(kw_sequence_run(sequence, times));
+    const int64_t launches = counted(KW_COUNT_LAUNCHES) - before;
+    const int64_t completed = kw_sequence_completed(sequence);
+    snapshot end = take_snapshot();
+    restore(&start);
+
+    ASSERT_OK(kw_sequence_tiling(sequence, false));
+    ASSERT_OK(kw_sequence_tile_size(sequence, 0, 0));
+    ASSERT_LACKS(kw_sequence_explain(sequence), "in tiles");
+    ASSERT_OK(kw_sequence_run(sequence, times));
+    ck_assert_int_eq(completed, kw_sequence_completed(sequence));
+    expect_values_of(&end);
+    ASSERT_OK(kw_sequence_tiling(sequence, true));
+    return launches;
 }

@@ -28,6 +28,9 @@ kw_array *filled(const char *name, kw_type type, kw_shape shape, double value);
 kw_array *blank(const char *name, kw_type type, kw_shape shape);
 kw_array *ramp(const char *name, kw_type type, kw_shape shape);
 
+/* Whole numbers from 0 to 99, in no pattern that a stencil could cancel. */
+kw_array *noise(const char *name, kw_type type, kw_shape shape);
+
 /* Zeroed arrays of floats, one for each letter. */
 void letter_arrays(const char *letters, kw_shape shape);
 
@@ -57,6 +60,16 @@ kw_status run_kernel(kw_kernel *kernel);
         ck_assert_msg(!(call), "%s is not NULL", #call);                                           \
         ASSERT_ERROR_HAS(words);                                                                   \
     } while (0)
+
+kw_sequence *formula_sequence(const char *formula);
+
+/* Runs a sequence, and then again from the same values with no tiles, rings or shared launches.
+ * Every named array and scalar must end with the same bits. Returns the first run's launches. */
+int64_t expect_plain_results(kw_sequence *sequence, int64_t times);
+
+#define ASSERT_HAS(text, words) expect_words(text, words, true, __LINE__)
+#define ASSERT_LACKS(text, words) expect_words(text, words, false, __LINE__)
+void expect_words(const char *text, const char *words, bool present, int line);
 
 /* A walk over a copy of an array's cells, in the order of host data. */
 typedef struct cell_walk {

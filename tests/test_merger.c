@@ -33,6 +33,10 @@ START_TEST(other_dependences_split)
     ASSERT_LAUNCHES(MERGER_OF("b = a[i,j-1]", "a = x"), 2);
     ASSERT_LAUNCHES(MERGER_OF("a = x", "a[i+1,j] = y"), 2);
     ASSERT_LAUNCHES(MERGER_OF("a = x", "b = a[(int)y, j]"), 2);
+    /* The diagonal meets the row and the column point to point, but those two cross. */
+    zeros("square", KW_F32, kw_2d(8, 8));
+    zeros("column", KW_F32, kw_1d(8));
+    ASSERT_LAUNCHES(MERGER_OF("square[i,3] = 1", "square[i,i] = 2", "column = square[5,i]"), 2);
     ASSERT_LAUNCHES(MERGER_OF("s = sum(x)", "a = x/s"),
                     kw_merger_launches(MERGER_OF("s = sum(x)")) + 1);
 }

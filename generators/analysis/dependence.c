@@ -103,7 +103,8 @@ static int period_of(const kwg_dependences *graph)
 }
 
 /* An offset of about a whole extent is a periodic neighbour's. */
-static kwg_interval short_way(kwg_dependences *graph, const kwg_use *use, int axis)
+static kwg_interval short_way(kwg_dependences *graph, const kwg_use *use, int axis,
+                              unsigned *periodic)
 {
     const kwg_object *objects = graph->unit->objects.at;
     const int64_t extent = objects[objects[use->object].root].shape.extent[axis];
@@ -112,6 +113,7 @@ static kwg_interval short_way(kwg_dependences *graph, const kwg_use *use, int ax
     if (!turn || extent < 2 || (graph->around[axis] && graph->around[axis] != extent))
         return offset;
     graph->around[axis] = extent;
+    *periodic |= 1U << axis;
     return (kwg_interval){offset.low - turn, offset.high - turn};
 }
 
@@ -127,6 +129,7 @@ static void add_edge(finder *f, kwg_dependence edge)
     }
     kwg_dependence *same = &f->graph->edges.at[*known];
     same->pointwise &= edge.pointwise;
+    same->periodic |= edge.periodic;
     for (int axis = 0; axis < 3; axis++)
         same->distance[axis] = kwg_hull(same->distance[axis], edge.distance[axis]);
 }
@@ -159,10 +162,23 @@ static void compare(finder *f, const kwg_use *a, const kwg_use *b, int replays)
         if (stays)
             edge.distance[axis] = (kwg_interval){0, 0};
         else if (a->access)
-            edge.distance[axis] =
-                kwg_difference_of(short_way(f->graph, a, axis), short_way(f->graph, b, axis));
+            edge.distance[axis] = kwg_difference_of(short_way(f->graph, a, axis, &edge.periodic),
+                                                    short_way(f->graph, b, axis, &edge.periodic));
     }
     add_edge(f, edge);
+}
+
+/* Two accesses can each meet a[i,i] point to point, along different axes, and yet cross. */
+static bool is_diagonal(const kwg_access *access)
+{
+    for (int coordinate = 0; coordinate < 3; coordinate++) {
+        int subscripts = 0;
+        for (int axis = 0; axis < 4; axis++)
+            subscripts += access->index[axis].coefficient[coordinate] != 0;
+        if (subscripts > 1)
+            return true;
+    }
+    return false;
 }
 
 /* A temporary may be in another place for each of its lifetimes, so nothing is ordered through it.
@@ -172,7 +188,8 @@ static bool hides(const finder *f, const kwg_use *write, const kwg_use *use)
     if (!write->writes || !use->access)
         return write->writes;
     const kwg_object *object = &f->unit->objects.at[use->object];
-    if (object->temporary || f->unit->memories.at[object->memory].shared)
+    if (object->temporary || f->unit->memories.at[object->memory].shared ||
+        is_diagonal(write->access))
         return false;
     for (int axis = 0; axis < 4; axis++) {
         const kwg_reach *outer = &write->access->reach[axis], *inner = &use->access->reach[axis];

@@ -38,8 +38,8 @@ typedef struct kwg_dependence {
     int object;     /* as `to` names the storage */
     int replays;    /* by which `to` is later */
     bool pointwise; /* only equal points of one domain meet */
-    /* Along a periodic axis, the short way round. */
     kwg_interval distance[3];
+    unsigned periodic; /* a bit for each axis along which the distance is the short way round */
 } kwg_dependence;
 
 /* Where a vertex's points are. Usually that is their coordinates. A constant subscript anchors them

@@ -101,7 +101,9 @@ static bool trails_enough(const verifier *v, const kwg_dependence *edge, const k
     for (int axis = 0; axis < tiles->rank; axis++) {
         const int64_t gap =
             to->lag[axis] + edge->replays * tiles->axis[axis].slope - from->lag[axis];
-        if (is_cut(tiles, axis) && gap < kwg_radius_of(kwg_stage_distance(v->plan, edge, axis)))
+        const bool far = edge->periodic >> axis & 1 && !tiles->axis[axis].periodic;
+        if (is_cut(tiles, axis) &&
+            (far || gap < kwg_radius_of(kwg_stage_distance(v->plan, edge, axis))))
             return false;
     }
     return true;
