@@ -26,9 +26,12 @@ typedef struct kwi_outcome {
 /* What step formulas keep with a sequence. The layer that records them sets the hooks. */
 typedef struct kwi_sequence_hooks {
     struct kwi_step_state *state;
-    /* Runs before the host can look at wrapped memory: ahead of each host call, and as a run ends.
-     * It may compute kernels and exchange arrays. */
+    /* Runs before the host can look at wrapped memory: ahead of a host step that could, and as a
+     * run ends. It may compute kernels and exchange arrays. */
     kw_status (*settle)(kw_sequence *sequence);
+    /* Runs after each host call, which may have given arrays other storage. It may replace the
+     * steps, and then sets `step` to the call's new place among them. */
+    kw_status (*follow)(kw_sequence *sequence, int *step);
     /* Runs when the steps are forgotten. */
     void (*forget)(kw_sequence *sequence);
 } kwi_sequence_hooks;
@@ -56,6 +59,11 @@ struct kw_sequence {
     kwi_profile profile;
     kwi_outcome outcome;
 };
+
+static inline bool kwi_is_call(const kwi_step *step)
+{
+    return step->kind == KWI_CALL || step->kind == KWI_OVERLAP;
+}
 
 /* sequence.c: every call that changes or runs a sequence starts with this. It raises the sequence's
  * mistake. */

@@ -75,8 +75,6 @@ static kw_status prepare_host_step(kwi_compiled *compiled, const kwi_step *step)
 
 static kw_status call_host(kw_sequence *sequence, const kwi_step *step)
 {
-    if (sequence->hooks.settle && sequence->hooks.settle(sequence))
-        return kwi_last_status();
     const kw_status status = step->call(step->data);
     if (!status || status == KW_STOP || status == kwi_last_status())
         return status;
@@ -84,9 +82,20 @@ static kw_status call_host(kw_sequence *sequence, const kwi_step *step)
                     kwg_describe_name(sequence->executable.name, "sequence").text, (int)status);
 }
 
+static bool can_see_wraps(kw_context *context, const kwi_step *step)
+{
+    const uintptr_t host = step->kind == KWI_WRITE  ? (uintptr_t)step->from
+                           : step->kind == KWI_READ ? (uintptr_t)step->to
+                                                    : 0;
+    return kwi_is_call(step) || (host && kwi_span_find(context->wrapped, host, host + step->bytes));
+}
+
 /* Reads and writes leave faults for the end of the run to report. */
 static kw_status do_host_step(kw_sequence *sequence, const kwi_step *step)
 {
+    if (sequence->hooks.settle && can_see_wraps(sequence->executable.context, step) &&
+        sequence->hooks.settle(sequence))
+        return kwi_last_status();
     switch (step->kind) {
     case KWI_SWAP:
         return kw_array_swap(step->array, step->other);
@@ -162,7 +171,7 @@ static kw_status run_host_command(run *r, int *command, kwi_timing *timing, bool
     const kwi_compiled *compiled = executable->current;
     const kwg_step *step = compiled->plan.commands[r->schedule].at[*command].tree->step;
     const uint64_t generation = executable->generation;
-    const int tag = step->tag;
+    int tag = step->tag;
     kw_status status = compiled->plan.scheduling.stops
                            ? check_untils(r, (int)(step - compiled->unit.steps.at))
                            : KW_OK;
@@ -172,6 +181,8 @@ static kw_status run_host_command(run *r, int *command, kwi_timing *timing, bool
     *ended = tag == executable->step_count - 1;
     if (*ended && (!status || status == KW_STOP))
         r->sequence->completed = r->unchecked = ++r->issued;
+    if (!status && r->sequence->hooks.follow && kwi_is_call(&executable->steps[tag]))
+        status = r->sequence->hooks.follow(r->sequence, &tag);
     return status || *ended ? status : resume(r, tag, generation, command);
 }
 

@@ -384,7 +384,11 @@ static kw_status commit(arranger *a)
             free(list.steps);
             return kwi_last_status();
         }
-    kwi_executable_clear(executable);
+    /* A run still needs its plan, and the temporaries that last across its host call. */
+    if (state->sequence->replaying)
+        executable->revision++;
+    else
+        kwi_executable_clear(executable);
     free(executable->steps);
     executable->steps = list.steps;
     executable->step_count = list.step_count;
@@ -425,12 +429,9 @@ void kwi_arrangement_close(kwi_arrangement *arrangement)
     kwg_arena_free(&arrangement->arena);
 }
 
-kw_status kwi_steps_arrange(kwi_executable *executable)
+static kw_status update(kwi_step_state *state)
 {
-    kw_sequence *sequence = (kw_sequence *)((char *)executable - offsetof(kw_sequence, executable));
-    kwi_step_state *state = sequence->hooks.state;
-    if (sequence->replaying || executable->status)
-        return KW_OK;
+    kwi_executable *executable = &state->sequence->executable;
     kw_status status = kwi_steps_adopt(state);
     const bool is_current = state->arranged_statements == state->statements.count;
     if (status || (is_current && state->epoch == executable->context->epoch))
@@ -442,5 +443,26 @@ kw_status kwi_steps_arrange(kwi_executable *executable)
     }
     state->storage_kinds = kinds;
     state->epoch = executable->context->epoch;
+    return status;
+}
+
+kw_status kwi_steps_arrange(kwi_executable *executable)
+{
+    kw_sequence *sequence = (kw_sequence *)((char *)executable - offsetof(kw_sequence, executable));
+    return sequence->replaying || executable->status ? KW_OK : update(sequence->hooks.state);
+}
+
+/* Every arrangement has the same host calls, in the same order. */
+kw_status kwi_steps_follow(kw_sequence *sequence, int *step)
+{
+    const kwi_executable *executable = &sequence->executable;
+    if (sequence->hooks.state->epoch == executable->context->epoch)
+        return KW_OK;
+    int calls = 0;
+    for (int n = 0; n <= *step; n++)
+        calls += kwi_is_call(&executable->steps[n]);
+    const kw_status status = update(sequence->hooks.state);
+    for (*step = -1; calls; calls -= kwi_is_call(&executable->steps[*step]))
+        ++*step;
     return status;
 }

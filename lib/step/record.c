@@ -36,7 +36,7 @@ static kw_status open_state(kw_sequence *sequence)
         free(state);
         return kwi_last_status();
     }
-    sequence->hooks = (kwi_sequence_hooks){state, kwi_twins_settle, forget};
+    sequence->hooks = (kwi_sequence_hooks){state, kwi_twins_settle, kwi_steps_follow, forget};
     sequence->executable.prepare = kwi_steps_arrange;
     return KW_OK;
 }

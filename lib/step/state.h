@@ -120,8 +120,9 @@ void kwi_fields_bound(kwi_survey *survey);
 /* Refuses a mismatch that a field would hide, along the axes that have a bit. */
 void kwi_check_bare_reads(kwi_survey *survey, int statement, const kw_shape *points, unsigned axes);
 
-/* arrange.c: the sequence's `prepare`. */
+/* arrange.c: the sequence's `prepare` and `follow`. */
 kw_status kwi_steps_arrange(kwi_executable *executable);
+kw_status kwi_steps_follow(kw_sequence *sequence, int *step);
 void kwi_arrangement_close(kwi_arrangement *arrangement);
 
 /* rewrite.c: the kernels that stand for a statement. NULL on failure, or the failure's status. */
