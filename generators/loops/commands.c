@@ -141,12 +141,10 @@ static void add_launch(const maker *m, kwg_tree *launch, int phase)
     kwg_buffer *meeting = &plan->buffers.at[KWG_BUFFER_MEETING];
     meeting->bytes = kwg_max(
         meeting->bytes, (KWG_FIRST_CLAIM + launch->partners * KWG_MEETING_LINE) * PARAMETER_BYTES);
-    const kwg_tree *tile = kwg_tree_find(launch, KWG_TILE);
     const kwg_tree *steps = launch->partners ? kwg_tree_find(launch, KWG_REPEAT) : NULL;
     steps = steps ? steps : launch;
     for (int n = 0; n < steps->children.count && !phase; n++)
-        command->bytes += kwg_traffic(m->scheduling, steps->children.at[n], m->scratch) /
-                          (tile ? tile->tiles->depth : 1);
+        command->bytes += kwg_traffic(m->scheduling, steps->children.at[n], m->scratch);
 
     kwg_builder b = kwg_routine_begin(m->scheduling, NULL, m->scratch);
     command->routine = b.routine;

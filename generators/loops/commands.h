@@ -47,7 +47,7 @@ typedef struct kwg_command {
     kwg_command_kind kind;
     kwg_tree *tree;
     int object, index;
-    int64_t bytes; /* that it clears, or that a launch moves in a replay */
+    int64_t bytes; /* that it clears, or that a launch moves in a replay or in one pass of tiles */
 
     /* A launch. Its arguments are the parameters, and then the buffers. */
     int function;

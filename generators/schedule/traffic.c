@@ -21,13 +21,12 @@ static void count_kernel(const kwg_scheduling *plan, tally *sum, int kernel,
                                      (uint64_t)plan->unit->objects.at[object->root].layout.origin)
                              << 1;
         const bool apart = writes_count_apart && access->writes;
-        /* A read of what was just written is served from a register. */
-        if (writes_count_apart && !apart && kwg_map_find(&sum->largest, key | 1))
-            continue;
+        const int64_t own = kwg_access_bytes(plan->unit, access, footprint->kernel);
+        /* A read of what was just written is served from a register, or from the cache. */
+        const int64_t *written = apart ? NULL : kwg_map_find(&sum->largest, key | 1);
         const int64_t *known = kwg_map_find(&sum->largest, key | apart);
         const int64_t before = known ? *known : 0;
-        const int64_t bytes =
-            kwg_max(before, kwg_access_bytes(plan->unit, access, footprint->kernel));
+        const int64_t bytes = kwg_max(before, own - (written ? *written : 0));
         sum->bytes = kwg_min(INT64_MAX / 2, sum->bytes + bytes - before);
         kwg_map_put(&sum->largest, key | apart, bytes);
     }
