@@ -9,8 +9,9 @@
 
 enum {
     DEEPEST = 32,
-    MARGIN_SHARE = 16, /* of a block's thickness, at most; the margins are computed twice */
-    ASKED_SHARE = 2    /* likewise, for a depth that the caller asked for */
+    COST_OF_A_PASS = 2048, /* additions at a point, between two exchanges */
+    MARGIN_SHARE = 16,     /* of a block's thickness, at most; the margins are computed twice */
+    ASKED_SHARE = 2        /* likewise, for a depth that the caller asked for */
 };
 
 typedef struct inspection {
@@ -148,9 +149,9 @@ static int64_t thinnest(const kwi_split *split, int axis)
     return blocks->global.extent[axis] / blocks->count[axis];
 }
 
-/* How far from the cell that it writes a stage reads. */
+/* How far below, or above, the cell that it writes a stage reads. */
 static int64_t reach(const kwi_split *split, const kwi_stage *stage, const kwg_access *read,
-                     int axis)
+                     int axis, bool above)
 {
     if (stage->located >> axis & 1)
         return 0;
@@ -161,13 +162,15 @@ static int64_t reach(const kwi_split *split, const kwi_stage *stage, const kwg_a
     const kwg_affine distance = kwg_affine_add(read->index[axis], kwg_affine_scale(*to, -1));
     if (distance.unknown != KWG_EXACT)
         return KWG_MAX_EXTENT;
-    const int64_t radius = kwg_radius_of(kwg_affine_range(&distance, box));
+    const kwg_interval distances = kwg_affine_range(&distance, box);
     /* No margin comes near a wall, so the wall's halo is filled from cells that are not stale. */
     const kwg_interval cells = kwg_affine_range(to, box);
     const bool at_wall =
         stage->role == KWI_OWNED &&
         (cells.high < 0 || cells.low >= split->partition->blocks.global.extent[axis]);
-    return at_wall && radius <= thinnest(split, axis) / 2 ? 0 : radius;
+    if (at_wall && kwg_radius_of(distances) <= thinnest(split, axis) / 2)
+        return 0;
+    return kwg_max(0, above ? distances.high : -distances.low);
 }
 
 static int64_t *band_of(kwi_split *split, int64_t *bands, const kwg_access *access)
@@ -178,7 +181,8 @@ static int64_t *band_of(kwi_split *split, int64_t *bands, const kwg_access *acce
 
 /* Follows the stale bands through some stages, and returns the widest. They are by part, and then
  * by object for the temporaries. */
-static int64_t follow_bands(kwi_split *split, int first, int last, int axis, int64_t *bands)
+static int64_t follow_side(kwi_split *split, int first, int last, int axis, bool above,
+                           int64_t *bands)
 {
     const kwi_split_plan *plan = split->plan;
     for (const kwi_stage *stage = plan->stages.at + first; stage <= plan->stages.at + last;
@@ -197,7 +201,7 @@ static int64_t follow_bands(kwi_split *split, int first, int last, int axis, int
         for (int n = 0; n < stage->footprint->accesses.count; n++)
             if (!accesses[n].writes && is_local(split, &accesses[n]))
                 band = kwg_max(band, *band_of(split, bands, &accesses[n]) +
-                                         reach(split, stage, &accesses[n], axis));
+                                         reach(split, stage, &accesses[n], axis, above));
         for (int n = 0; n < stage->footprint->accesses.count; n++)
             if (accesses[n].writes && is_local(split, &accesses[n])) {
                 int64_t *written = band_of(split, bands, &accesses[n]);
@@ -210,11 +214,31 @@ static int64_t follow_bands(kwi_split *split, int first, int last, int axis, int
     return widest;
 }
 
+static int storage_count(const kwi_split *split)
+{
+    return split->plan->parts.count + split->plan->staged.unit.objects.count + 1;
+}
+
+/* The same for both sides of a block. */
+static int64_t follow_bands(kwi_split *split, int first, int last, int axis, int64_t *bands)
+{
+    return kwg_max(follow_side(split, first, last, axis, false, bands),
+                   follow_side(split, first, last, axis, true, bands + storage_count(split)));
+}
+
 int64_t kwi_reach_of(kwi_split *split, int first, int last, int axis)
 {
-    const int storages = split->plan->parts.count + split->plan->staged.unit.objects.count + 1;
     return follow_bands(split, first, last, axis,
-                        KWG_NEW(&split->plan->scratch, int64_t, storages));
+                        KWG_NEW(&split->plan->scratch, int64_t, 2 * storage_count(split)));
+}
+
+/* A costly step gains little from tiles, and pays more for its margin. */
+static int64_t worthwhile_depth(const kwi_split_plan *plan)
+{
+    int64_t cost = 1;
+    for (int n = 0; n < plan->stages.count; n++)
+        cost += computes_margin(&plan->stages.at[n]) ? plan->stages.at[n].footprint->cost : 0;
+    return kwg_max(2, kwg_min(DEEPEST, COST_OF_A_PASS / cost));
 }
 
 void kwi_choose_depth(kwi_split *split)
@@ -224,9 +248,9 @@ void kwi_choose_depth(kwi_split *split)
     if (plan->why_shallow)
         return;
     const int asked = split->sequence->executable.tiling.depth;
-    const int storages = plan->parts.count + plan->staged.unit.objects.count + 1;
+    const int storages = 2 * storage_count(split);
     int64_t *bands = KWG_NEW(&plan->scratch, int64_t, 3 * storages);
-    for (int depth = 1; depth <= (asked ? asked : DEEPEST); depth++) {
+    for (int depth = 1; depth <= (asked ? asked : worthwhile_depth(plan)); depth++) {
         int64_t margin[3] = {0, 0, 0};
         bool fits = true;
         for (int axis = 0; axis < 3; axis++) {

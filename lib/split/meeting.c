@@ -152,38 +152,90 @@ static size_t probed_bytes(const kwi_stage *stage)
     return probed ? (size_t)(kwg_shape_cells(&probed->shape) * kwg_type_size(probed->type)) : 0;
 }
 
-static size_t record_size(const kwi_stage *stage)
+/* Of each total. */
+static int64_t partial_count(const kwi_stage *stage)
 {
-    return sizeof(record) + (size_t)stage->totals.count * sizeof(partial) + probed_bytes(stage);
+    const kw_array *partials = stage->totals.count ? stage->totals.at->partials : NULL;
+    return partials ? partials->symbol.shape.extent[0] : 1;
 }
 
+static size_t record_size(const kwi_stage *stage)
+{
+    return sizeof(record) + (size_t)(stage->totals.count * partial_count(stage)) * sizeof(partial) +
+           probed_bytes(stage);
+}
+
+/* Past it is room for the cells of one total. */
 record *kwi_record_new(kwi_split *split, const kwi_stage *stage)
 {
-    return kwg_alloc(kwi_split_arena(split), record_size(stage), 1);
+    return kwg_alloc(kwi_split_arena(split),
+                     record_size(stage) + (size_t)partial_count(stage) * sizeof(uint64_t), 1);
+}
+
+/* Whether this rank had points for a cell of a total. With no points anywhere, every rank has the
+ * result of an empty reduction. */
+static bool has_points(const kwi_stage *stage, int64_t cell)
+{
+    const kwg_box *whole = &stage->footprint->kernel->box, *own = &stage->box;
+    bool has = kwg_box_points(own);
+    for (int axis = 0; axis < 3 && has; axis++) {
+        if (!(stage->kept >> axis & 1))
+            continue;
+        const int64_t span = whole->count[axis] * whole->step[axis];
+        const int64_t at = whole->begin[axis] + cell % span - own->begin[axis];
+        has = at >= 0 && at < own->count[axis] * own->step[axis];
+        cell /= span;
+    }
+    return has || !kwg_box_points(whole);
+}
+
+static kw_status read_total(const kwi_stage *stage, const kwi_total *total, partial *partials,
+                            char *cells)
+{
+    const kw_type type =
+        total->partial ? total->partial->symbol.type : total->partials->symbol.type;
+    if (total->partial ? kwi_scalar_fetch(total->partial) : kwi_array_load(total->partials, cells))
+        return kwi_last_status();
+    for (int64_t n = 0; n < partial_count(stage); n++) {
+        partials[n].bits = total->partial
+                               ? kwg_unpack(type, total->partial->value)
+                               : kwg_load_constant(cells + n * kwg_type_size(type), type);
+        partials[n].op = (uint8_t)total->op;
+        partials[n].type = (uint8_t)type;
+        partials[n].present = has_points(stage, n);
+    }
+    return KW_OK;
+}
+
+static kw_status write_total(const kwi_total *total, const partial *partials, int64_t count,
+                             char *cells)
+{
+    const kw_type type = partials->type;
+    if (total->partial) {
+        kwi_scalar_store(total->partial, kwg_pack(type, partials->bits));
+        return KW_OK;
+    }
+    for (int64_t n = 0; n < count; n++)
+        kwg_store_constant(cells + n * kwg_type_size(type), type, partials[n].bits);
+    return kwi_array_store(total->partials, cells);
 }
 
 void kwi_combine_stage(kwi_split *split, const kwi_stage *stage, record *r)
 {
+    const int64_t count = partial_count(stage);
+    char *cells = (char *)r + record_size(stage);
     memset(r, 0, record_size(stage));
-    r->partials = stage->totals.count;
+    r->partials = stage->totals.count * count;
     r->bytes = (int64_t)probed_bytes(stage);
-    partial *partials = partials_of(r);
-    /* With no points anywhere, every rank has the result of an empty reduction. */
-    const bool present =
-        kwg_box_points(&stage->box) || !kwg_box_points(&stage->footprint->kernel->box);
-    for (int n = 0; n < stage->totals.count && !split->ended; n++) {
-        kw_scalar *scalar = stage->totals.at[n].partial;
-        kwi_split_fail(split, kwi_scalar_fetch(scalar));
-        partials[n].bits = kwg_unpack(scalar->symbol.type, scalar->value);
-        partials[n].op = (uint8_t)stage->totals.at[n].op;
-        partials[n].type = (uint8_t)scalar->symbol.type;
-        partials[n].present = present;
-    }
+    for (int n = 0; n < stage->totals.count && !split->ended; n++)
+        kwi_split_fail(split,
+                       read_total(stage, &stage->totals.at[n], partials_of(r) + n * count, cells));
     if (stage->probed && !split->ended)
         kwi_split_fail(split, kwi_array_load(stage->probed, bytes_of(r)));
     meet(split, r);
     for (int n = 0; n < stage->totals.count && !split->over; n++)
-        kwi_scalar_store(stage->totals.at[n].partial, kwg_pack(partials[n].type, partials[n].bits));
+        kwi_split_fail(split,
+                       write_total(&stage->totals.at[n], partials_of(r) + n * count, count, cells));
     if (stage->probed && !split->over)
         kwi_split_fail(split, kwi_array_store(stage->probed, bytes_of(r)));
 }

@@ -27,6 +27,7 @@ typedef enum kwi_role {
 
 typedef struct kwi_total {
     kw_scalar *partial;
+    kw_array *partials; /* instead, for a reduction along axes */
     kwg_op op;
 } kwi_total;
 
@@ -38,6 +39,7 @@ typedef struct kwi_stage {
 
     /* What the ranks combine after it. */
     KWG_LIST(kwi_total) totals;
+    unsigned kept; /* a bit for each axis that the totals keep */
     kw_array *probed;
 
     const kwg_footprint *footprint; /* NULL unless it is a kernel */
@@ -117,8 +119,8 @@ typedef struct kwi_split {
 
 /* Everything up to kwi_split_plan_free leaves through the plan's escape when it fails. */
 
-/* stages.c */
-void kwi_find_stages(kwi_split *split);
+/* stages.c: appends the stages of a kernel. */
+void kwi_divide_kernel(kwi_split *split, const kw_kernel *kernel, const kwg_footprint *footprint);
 
 /* regions.c. The first refuses what cannot be split, and sets the anchors. The second sets the
  * ghosts, the room and the windows. The third sets the boxes of the stages from `first` to `last`,
@@ -139,9 +141,8 @@ int64_t kwi_reach_of(kwi_split *split, int first, int last, int axis);
 /* exchange.c. `widths` is by part. NULL if they are all 0. */
 kwi_exchange *kwi_exchange_new(kwi_split *split, int64_t (*widths)[3]);
 
-/* survey.c: gathers the kernels among the steps, and analyses them. The footprints are by step. */
-kwg_footprint *kwi_split_survey(kwi_split *split, kwi_compiled *compiled, const kwi_step *steps,
-                                int count);
+/* survey.c */
+void kwi_find_stages(kwi_split *split);
 void kwi_split_check(const kwi_split *split, bool succeeded);
 _Noreturn void kwi_split_refuse(const kwi_split *split, const kwg_kernel *kernel,
                                 const kwg_statement *statement, const char *format, ...)
@@ -163,6 +164,8 @@ int kwi_part_index(kwi_split *split, kw_array *array);
 void kwi_split_plan_free(kwi_split *split);
 kw_status kwi_split_prepare(kwi_split *split);
 bool kwi_split_is_current(const kwi_split *split);
+
+/* explain.c */
 const char *kwi_split_explain(kwi_split *split);
 
 /* room.c: gives each part's storage its room. Only the library's own storage can grow. */
@@ -205,6 +208,14 @@ static inline bool kwi_is_cut(const kwi_split *split, int axis)
 static inline bool kwi_has_ghosts(const kwi_split *split, int axis)
 {
     return kwi_is_cut(split, axis) || split->partition->blocks.periodic[axis];
+}
+
+/* The assignment of a reduction along axes, with which a kernel may end; or NULL. */
+static inline const kwg_statement *kwi_folding_statement(const kwg_kernel *kernel)
+{
+    const kwg_statement *last =
+        kernel->statement_count ? &kernel->statements[kernel->statement_count - 1] : NULL;
+    return last && last->folds && !last->yield ? last : NULL;
 }
 
 /* The array of an access of a stage, or NULL if it is of a local or a table. */

@@ -6,10 +6,9 @@
  * - A reduction leaves a rank's partial result. The assignments to scalars move to a second stage,
  *   which reduces the combined result over one point, and so keeps all checks of a total. */
 #include "kernel/edit.h"
-#include "run/merger.h"
 #include "split/split.h"
 
-enum { MOST_PROBES = 1 << 20 };
+enum { MOST_SHARED = 1 << 20 };
 
 typedef KWG_LIST(kwg_statement) statement_list;
 
@@ -111,7 +110,7 @@ static unsigned cut_axes(const kwi_split *split)
     return (unsigned)(kwi_is_cut(split, 0) | kwi_is_cut(split, 1) << 1 | kwi_is_cut(split, 2) << 2);
 }
 
-static void check_probe(const division *d, kwg_id id, double cells)
+static void check_probe(const division *d, kwg_id id)
 {
     const kw_array *array = (const kw_array *)symbol_of(d, id);
     if (node_at(d, id).traits & KWG_HAS_LOCAL)
@@ -119,11 +118,6 @@ static void check_probe(const division *d, kwg_id id, double cells)
                          "all ranks need cells of %s whose subscripts hold a local; write the "
                          "subscripts out",
                          array->label.text);
-    if (cells > MOST_PROBES)
-        kwi_split_refuse(d->split, d->whole, d->statement,
-                         "it gathers %.0f cells of %s for all ranks, and the limit is %d; to "
-                         "collect a field, call kw_mpi_gather",
-                         cells, array->label.text, MOST_PROBES);
     for (int n = 0; n < d->footprint->accesses.count && d->footprint->has_once; n++) {
         const kwg_access *access = &d->footprint->accesses.at[n];
         const kwi_symbol *written = d->split->plan->recorded.symbols.at[access->object];
@@ -135,35 +129,44 @@ static void check_probe(const division *d, kwg_id id, double cells)
     }
 }
 
+/* A new shared array with a cell for each point along some axes, and the point's cell in it. `box`
+ * gets one point along the other axes. */
+static kwg_id new_shared_cell(const division *d, kw_type type, unsigned axes, kwg_box *box,
+                              kw_array **array)
+{
+    kwg_id index = number(d, 0);
+    int64_t cells = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!(axes >> axis & 1) || axis >= d->whole->rank) {
+            box->count[axis] = 1;
+            continue;
+        }
+        const kwg_node at = {.op = KWG_COORDINATE, .type = KW_I64, .aux = (uint8_t)axis};
+        const kwg_id along = make(d, KWG_SUB, KW_I64, kwg_graph_add(&d->work->graph, at),
+                                  number(d, box->begin[axis]), 0);
+        index = make(d, KWG_ADD, KW_I64, index,
+                     make(d, KWG_MUL, KW_I64, along, number(d, cells), 0), 0);
+        cells *= kwg_min(MOST_SHARED + 1, kwg_max(1, box->count[axis] * box->step[axis]));
+    }
+    if (cells > MOST_SHARED)
+        kwi_split_refuse(d->split, d->whole, d->statement,
+                         "it gathers more than %d values for all ranks; to collect a field, call "
+                         "kw_mpi_gather",
+                         MOST_SHARED);
+    /* Of another rank than the grid, so that it cannot be taken for a part. */
+    const bool flat = d->split->partition->blocks.global.rank > 1;
+    *array = kwi_split_array(d->split, type, flat ? kw_1d(cells) : kw_2d(cells, 1));
+    return name(d, &(*array)->symbol, index, flat ? 0 : number(d, 0));
+}
+
 /* Adds the stage that copies the cells, and returns what stands for them. */
 static kwg_id probe(const division *d, kwg_id id)
 {
+    check_probe(d, id);
     kwg_node cell = node_at(d, id);
     kwg_box box = d->whole->box;
-    kwg_id index = number(d, 0);
-    double cells = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        if (!(cell.traits >> axis & 1) || axis >= d->whole->rank) {
-            box.count[axis] = 1;
-            continue;
-        }
-        const kwg_id at =
-            kwg_graph_add(&d->work->graph,
-                          (kwg_node){.op = KWG_COORDINATE, .type = KW_I64, .aux = (uint8_t)axis});
-        const kwg_id along = make(d, KWG_SUB, KW_I64, at, number(d, box.begin[axis]), 0);
-        index = make(d, KWG_ADD, KW_I64, index,
-                     make(d, KWG_MUL, KW_I64, along, number(d, (int64_t)cells), 0), 0);
-        cells *= (double)kwg_max(1, box.count[axis] * box.step[axis]);
-        check_probe(d, id, cells);
-    }
-    check_probe(d, id, cells);
-    /* Of another rank than the grid, so that it cannot be taken for a part. */
-    const bool flat = d->split->partition->blocks.global.rank > 1;
-    kw_array *copies = kwi_split_array(d->split, symbol_of(d, id)->type,
-                                       flat ? kw_1d((int64_t)cells) : kw_2d((int64_t)cells, 1));
-    kwg_node copy = node_at(d, name(d, &copies->symbol, index, flat ? 0 : number(d, 0)));
-    copy.type = cell.type;
-    const kwg_id copied = kwg_graph_add(&d->work->graph, copy);
+    kw_array *copies;
+    const kwg_id copied = new_shared_cell(d, cell.type, cell.traits, &box, &copies);
     const kwg_id owns = confine(d, &cell, cut_axes(d->split));
     kwg_id value = kwg_graph_add(&d->work->graph, cell);
     if (owns)
@@ -286,7 +289,7 @@ static void divide_phases(division *d, kwi_role role)
         const kwg_node total = {.op = KWG_TOTAL, .type = type, .bits = (uint64_t)partials.count};
         kw_scalar *partial = kwi_split_scalar(d->split, type);
         const kwg_id named = name(d, &partial->symbol, 0, 0);
-        *KWG_PUSH(d->arena, found.totals) = (kwi_total){partial, (kwg_op)d->statement->op};
+        *KWG_PUSH(d->arena, found.totals) = (kwi_total){partial, NULL, (kwg_op)d->statement->op};
         *KWG_PUSH(d->arena, partials) = assignment(d, named, kwg_graph_add(&d->work->graph, total));
         *KWG_PUSH(d->arena, once) = *d->statement;
         once.at[once.count - 1].value = named;
@@ -320,6 +323,52 @@ static void divide_phases(division *d, kwi_role role)
         add_stage(d, once.at, once.count, &one_point, KWI_SHARED);
 }
 
+static int64_t check_shared(kwg_walk *walk, kwg_id id)
+{
+    const division *d = walk->data;
+    const kwi_symbol *symbol = node_at(d, id).op == KWG_LOAD ? symbol_of(d, id) : NULL;
+    if (symbol && symbol->kind == KWG_ARRAY &&
+        (kwi_is_spread(d->split, symbol) || ((const kw_array *)symbol)->temporary))
+        kwi_split_refuse(d->split, d->whole, d->statement,
+                         "outside a reduction along axes, it names %s, which the ranks do not "
+                         "share",
+                         kwi_symbol_phrase(symbol).text);
+    return id;
+}
+
+/* As divide_phases, with a partial result for each cell of the target. */
+static void divide_folds(division *d, const kwg_statement *folding)
+{
+    const kwg_kernel *ir = &d->work->ir;
+    const unsigned kept = node_at(d, folding->target).traits & KWG_HAS_COORDINATE;
+    statement_list last = {0};
+    kwi_stage found = {0};
+    kwg_statement partials = *folding;
+    kwg_box box = d->whole->box;
+    partials.target = partials.value = 0;
+    for (d->statement = ir->statements; d->statement < folding; d->statement++) {
+        if (d->statement->verb != KWG_DO_REDUCE)
+            continue;
+        const uint8_t type = node_at(d, d->statement->value).type;
+        const kwg_node total = {.op = KWG_TOTAL, .type = type, .bits = (uint64_t)last.count};
+        kwi_total *added = KWG_PUSH(d->arena, found.totals);
+        added->op = (kwg_op)d->statement->op;
+        const kwg_id cell = new_shared_cell(d, type, kept, &box, &added->partials);
+        partials.target = make(d, KWG_LIST, 0, cell, partials.target, 0);
+        partials.value =
+            make(d, KWG_LIST, 0, kwg_graph_add(&d->work->graph, total), partials.value, 0);
+        *KWG_PUSH(d->arena, last) = *d->statement;
+        last.at[last.count - 1].value = cell;
+    }
+    *KWG_PUSH(d->arena, last) = *folding;
+    ir->statements[ir->statement_count - 1] = partials;
+    kwi_stage *stage = add_stage(d, ir->statements, ir->statement_count, &d->whole->box, KWI_OWNED);
+    stage->totals = found.totals;
+    stage->kept = kept;
+    stage->step.kernel->ir.options.independent = true;
+    add_stage(d, last.at, last.count, &box, KWI_SHARED);
+}
+
 static void check_thickness(const kwi_split *split, const kw_kernel *kernel)
 {
     const kw_shape *shape = &kernel->draft.halo_of;
@@ -330,7 +379,7 @@ static void check_thickness(const kwi_split *split, const kw_kernel *kernel)
                              "call kw_sequence_halo instead");
 }
 
-static void divide(kwi_split *split, const kw_kernel *kernel, const kwg_footprint *footprint)
+void kwi_divide_kernel(kwi_split *split, const kw_kernel *kernel, const kwg_footprint *footprint)
 {
     kwi_split_plan *plan = split->plan;
     kwg_arena *arena = kwi_split_arena(split);
@@ -339,80 +388,26 @@ static void divide(kwi_split *split, const kw_kernel *kernel, const kwg_footprin
     classify(&d);
     d.work = kwi_split_copy(split, kernel);
     d.work->draft.arena.escape = arena->escape;
+    const kwg_statement *folding = d.statement = kwi_folding_statement(&d.work->ir);
+    kwg_walk walk = {&d.work->graph, {.arena = arena}, .visit = check_shared, .data = &d};
+    kwg_walk_from(&walk, folding ? folding->target : 0);
+    kwg_walk_from(&walk, folding ? folding->value : 0);
     rewrite_accesses(&d);
+    const bool runs =
+        d.whole->statement_count && d.whole->statements[d.whole->statement_count - 1].yield;
     const bool on_demand = d.writes_temporary && !d.store && !d.writes_shared &&
                            !footprint->reductions && !footprint->prints;
-    if (d.is_spread || on_demand)
+    if ((runs || folding) && (d.located || d.writes_temporary))
+        kwi_split_refuse(split, d.whole, NULL, "assign its result to an array, at the point");
+    if (folding && d.is_spread)
+        divide_folds(&d, folding);
+    else if (!runs && (d.is_spread || on_demand))
         divide_phases(&d, on_demand ? KWI_ON_DEMAND : KWI_OWNED);
     else
-        add_stage(&d, d.work->ir.statements, d.work->ir.statement_count, &d.whole->box, KWI_SHARED);
+        add_stage(&d, d.work->ir.statements, d.work->ir.statement_count, &d.whole->box,
+                  d.is_spread ? KWI_OWNED : KWI_SHARED);
     for (int n = 0; n < footprint->accesses.count && d.is_spread; n++)
         if (footprint->accesses.at[n].writes)
             kwg_map_put(&plan->spread,
                         (uintptr_t)plan->recorded.symbols.at[footprint->accesses.at[n].object], 1);
-}
-
-static void note_inputs(const kwi_split *split, const kwg_footprint *footprint, kwg_map *seen)
-{
-    kwi_split_plan *plan = split->plan;
-    for (int n = 0; n < footprint->scalars.count; n++) {
-        const kwg_scalar_access *access = &footprint->scalars.at[n];
-        if (access->uses != KWG_ASSIGNED && !kwg_map_find(seen, (uint64_t)access->object))
-            *KWG_PUSH(kwi_split_arena(split), plan->inputs) =
-                (kw_scalar *)plan->recorded.symbols.at[access->object];
-        kwg_map_put(seen, (uint64_t)access->object, 1);
-    }
-}
-
-typedef KWG_LIST(kwi_step) step_list;
-
-static void flatten(const kwi_split *split, const kwi_executable *list, step_list *steps)
-{
-    kwg_arena *arena = kwi_split_arena(split);
-    *KWG_PUSH(arena, split->plan->recorded.watches) = (kwi_watch){&list->revision, list->revision};
-    for (const kwi_step *step = list->steps; step < list->steps + list->step_count; step++) {
-        switch (step->kind) {
-        case KWI_MERGER:
-            flatten(split, &step->merger->executable, steps);
-            break;
-        case KWI_SPLIT:
-        case KWI_KERNEL:
-        case KWI_SWAP:
-        case KWI_UNTIL:
-        case KWI_WRITE:
-        case KWI_READ:
-        case KWI_CALL:
-        case KWI_OVERLAP:
-            *KWG_PUSH(arena, *steps) = *step;
-            break;
-        default:
-            kwg_refuse(arena->escape, KW_ERROR_SHAPE,
-                       "a hand-written kernel cannot be split over ranks, since its accesses are "
-                       "unknown; launch it from a host call, where it works on the rank's block");
-        }
-    }
-}
-
-void kwi_find_stages(kwi_split *split)
-{
-    kwi_split_plan *plan = split->plan;
-    kwg_arena *arena = kwi_split_arena(split);
-    step_list steps = {0};
-    kwg_map seen = {.arena = arena};
-    flatten(split, &split->sequence->executable, &steps);
-    const kwg_footprint *footprints =
-        kwi_split_survey(split, &plan->recorded, steps.at, steps.count);
-    for (int n = 0; n < steps.count; n++) {
-        note_inputs(split, &footprints[n], &seen);
-        if (footprints[n].kernel)
-            divide(split, steps.at[n].kernel, &footprints[n]);
-        else
-            KWG_PUSH(arena, plan->stages)->step = steps.at[n];
-    }
-    kwi_step *staged = KWG_NEW(arena, kwi_step, plan->stages.count + 1);
-    for (int n = 0; n < plan->stages.count; n++)
-        staged[n] = plan->stages.at[n].step;
-    footprints = kwi_split_survey(split, &plan->staged, staged, plan->stages.count);
-    for (int n = 0; n < plan->stages.count; n++)
-        plan->stages.at[n].footprint = footprints[n].kernel ? &footprints[n] : NULL;
 }

@@ -1,6 +1,7 @@
 /* What the passes over a split sequence share: the compiler's view of its kernels on the whole
  * grid, refusals, and the objects that a plan makes for itself. */
 #include "kernel/copy.h"
+#include "run/merger.h"
 #include "split/split.h"
 
 #include <stdarg.h>
@@ -59,9 +60,17 @@ static void check_view(const kwi_split *split, const kw_kernel *kernel, const kw
                                  : "has the block's extents, but its array has not");
 }
 
-static bool is_plain(const kwg_statement *statement)
+/* Why the statement cannot run on a block, or NULL. */
+static const char *objection(const kwi_split *split, const kwg_statement *statement)
 {
-    return statement->verb <= KWG_DO_RETURN && !statement->folds && !statement->yield;
+    const int along = statement->yield - KWG_YIELD_RUNNING;
+    if (along >= 0 && along < 3)
+        return kwi_has_ghosts(split, along)
+                   ? "a running sum cannot cross a cut, or follow a periodic axis"
+                   : NULL;
+    return statement->verb > KWG_DO_RETURN || statement->yield
+               ? "the ranks combine sums, products, minima and maxima, but not their places"
+               : NULL;
 }
 
 /* A kernel that names no part and no temporary runs as it is, whatever it holds. Of the others,
@@ -80,19 +89,31 @@ static bool can_be_analysed(const kwi_split *split, const kw_kernel *kernel)
         kwi_split_refuse(split, &kernel->ir, NULL,
                          "an index list or work-groups belong to one block; use a mask and if");
     for (int n = 0; n < kernel->ir.statement_count; n++) {
-        if (is_plain(&kernel->ir.statements[n]))
-            continue;
-        if (is_local)
-            kwi_split_refuse(split, &kernel->ir, &kernel->ir.statements[n],
-                             "the ranks combine only sums, products, minima and maxima of all "
-                             "points");
-        return false;
+        const kwg_statement *statement = &kernel->ir.statements[n];
+        if (!is_local && (statement->folds || statement->yield))
+            return false;
+        if (is_local && objection(split, statement))
+            kwi_split_refuse(split, &kernel->ir, statement, "%s", objection(split, statement));
+        if (statement->folds && n + 1 < kernel->ir.statement_count)
+            kwi_split_refuse(split, &kernel->ir, statement,
+                             "a reduction into an array must be the last statement of its kernel");
     }
     return true;
 }
 
-kwg_footprint *kwi_split_survey(kwi_split *split, kwi_compiled *compiled, const kwi_step *steps,
-                                int count)
+/* The terms of a reduction along axes give the points, and its assignment has others. */
+static void analyse(kwi_split *split, kwg_unit *unit, int index, kwg_footprint *footprint)
+{
+    kwg_kernel *kernel = &unit->kernels.at[index];
+    const bool folds = kwi_folding_statement(kernel);
+    kernel->statement_count -= folds;
+    kwg_analyse(unit, index, footprint, kwi_split_arena(split), &split->plan->scratch);
+    kernel->statement_count += folds;
+}
+
+/* Gathers the kernels among the steps, and analyses them. The footprints are by step. */
+static kwg_footprint *survey(kwi_split *split, kwi_compiled *compiled, const kwi_step *steps,
+                             int count)
 {
     kwg_arena *arena = kwi_split_arena(split);
     kwi_executable *kernels = KWG_NEW(arena, kwi_executable, 1);
@@ -106,7 +127,7 @@ kwg_footprint *kwi_split_survey(kwi_split *split, kwi_compiled *compiled, const 
     kwg_footprint *footprints = KWG_NEW(arena, kwg_footprint, count + 1);
     for (int n = 0, kernel = 0; n < count; kernel += steps[n++].kind == KWI_KERNEL)
         if (steps[n].kind == KWI_KERNEL && can_be_analysed(split, steps[n].kernel))
-            kwg_analyse(&compiled->unit, kernel, &footprints[n], arena, &split->plan->scratch);
+            analyse(split, &compiled->unit, kernel, &footprints[n]);
     return footprints;
 }
 
@@ -151,4 +172,68 @@ void kwi_split_pin(kw_kernel *kernel, int rank, const kwg_box *box)
             box->begin[axis] + kwg_max(0, (box->count[axis] - 1) * box->step[axis] + 1);
         domain->ranged[axis] |= box->begin[axis] != 0;
     }
+}
+
+static void note_inputs(const kwi_split *split, const kwg_footprint *footprint, kwg_map *seen)
+{
+    kwi_split_plan *plan = split->plan;
+    for (int n = 0; n < footprint->scalars.count; n++) {
+        const kwg_scalar_access *access = &footprint->scalars.at[n];
+        if (access->uses != KWG_ASSIGNED && !kwg_map_find(seen, (uint64_t)access->object))
+            *KWG_PUSH(kwi_split_arena(split), plan->inputs) =
+                (kw_scalar *)plan->recorded.symbols.at[access->object];
+        kwg_map_put(seen, (uint64_t)access->object, 1);
+    }
+}
+
+typedef KWG_LIST(kwi_step) step_list;
+
+static void flatten(const kwi_split *split, const kwi_executable *list, step_list *steps)
+{
+    kwg_arena *arena = kwi_split_arena(split);
+    *KWG_PUSH(arena, split->plan->recorded.watches) = (kwi_watch){&list->revision, list->revision};
+    for (const kwi_step *step = list->steps; step < list->steps + list->step_count; step++) {
+        switch (step->kind) {
+        case KWI_MERGER:
+            flatten(split, &step->merger->executable, steps);
+            break;
+        case KWI_SPLIT:
+        case KWI_KERNEL:
+        case KWI_SWAP:
+        case KWI_UNTIL:
+        case KWI_WRITE:
+        case KWI_READ:
+        case KWI_CALL:
+        case KWI_OVERLAP:
+            *KWG_PUSH(arena, *steps) = *step;
+            break;
+        default:
+            kwg_refuse(arena->escape, KW_ERROR_SHAPE,
+                       "a hand-written kernel cannot be split over ranks, since its accesses are "
+                       "unknown; launch it from a host call, where it works on the rank's block");
+        }
+    }
+}
+
+void kwi_find_stages(kwi_split *split)
+{
+    kwi_split_plan *plan = split->plan;
+    kwg_arena *arena = kwi_split_arena(split);
+    step_list steps = {0};
+    kwg_map seen = {.arena = arena};
+    flatten(split, &split->sequence->executable, &steps);
+    const kwg_footprint *footprints = survey(split, &plan->recorded, steps.at, steps.count);
+    for (int n = 0; n < steps.count; n++) {
+        note_inputs(split, &footprints[n], &seen);
+        if (footprints[n].kernel)
+            kwi_divide_kernel(split, steps.at[n].kernel, &footprints[n]);
+        else
+            KWG_PUSH(arena, plan->stages)->step = steps.at[n];
+    }
+    kwi_step *staged = KWG_NEW(arena, kwi_step, plan->stages.count + 1);
+    for (int n = 0; n < plan->stages.count; n++)
+        staged[n] = plan->stages.at[n].step;
+    footprints = survey(split, &plan->staged, staged, plan->stages.count);
+    for (int n = 0; n < plan->stages.count; n++)
+        plan->stages.at[n].footprint = footprints[n].kernel ? &footprints[n] : NULL;
 }

@@ -1,7 +1,8 @@
 /* Split sequences against the same text on the whole grid, which every rank also runs by itself.
  * Check would fork, so a failed expectation ends the whole job instead.
  *
- *     split [SEED COUNT]    with arguments, only that many random sequences */
+ *     split [NAME,...]    the fixed tests, or some of them
+ *     split SEED COUNT    random sequences */
 #include <kernweave/mpi.h>
 
 #include <stdio.h>
@@ -216,6 +217,17 @@ static void test_global_meaning(void)
             "Meeting in each replay");
 }
 
+static void test_along_axes(void)
+{
+    layout l = plane(PROBES, 2 * REPLAYS, 1);
+    compare(l,
+            "trace[0,j,0] = sum(u) + mean(v); trace[i,3,0] += minimum(u[i,j+1]*j); u += "
+            "trace[0,j,0] & 7;",
+            "Meeting in each replay");
+    l.ranks[0] = 1;
+    compare(l, "v = cumsum(u[i,j-1], 0); over (i up) u = (u[i-1,j] + v[i,j+1]) & 1023;", NULL);
+}
+
 static void test_periodic_axes(void)
 {
     layout l = {kw_halo(kw_3d(5, 4, 8), 2), {1, 0, 0}, {true, false, true}, 0};
@@ -286,6 +298,9 @@ static void test_refusals(void)
     expect_refusal("v = u[i, 19 - j]", KW_ERROR_SHAPE, "across the cut");
     expect_refusal("halo(u, j, periodic)", KW_ERROR_SHAPE, "make the grid periodic");
     expect_refusal("halo(u, i, copy)", KW_ERROR_SHAPE, "where the grid is periodic");
+    expect_refusal("over (j up) u += u[i,j-1]", KW_ERROR_SHAPE, "sweeps across the cut along j");
+    expect_refusal("v = cumsum(u, 1)", KW_ERROR_SHAPE, "running sum");
+    expect_refusal("{sx, sy} = argmax(u)", KW_ERROR_SHAPE, "not their places");
     expect_refusal("atomic_add(v[i, w], 1)", KW_ERROR_SHAPE, "scatters across the cut");
     expect_refusal(rank == 1 ? "u = nothing" : "u = 1", KW_ERROR_EXPRESSION, "rank 1: ");
     expect_refusal(rank ? "u = 2" : "u = 1", KW_ERROR_ARGUMENT, "record the same steps");
@@ -408,16 +423,17 @@ int main(int argc, char **argv)
     if (argc == 3) {
         for (long n = 0; n < strtol(argv[2], NULL, 10); n++)
             test_random_sequence((int)(strtol(argv[1], NULL, 10) + n));
-    } else {
-        if (size > 1)
-            test_refusals();
-        test_global_meaning();
-        test_periodic_axes();
-        test_deep_halos();
-        test_overlap();
-        test_kernels();
-        test_endings();
     }
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } tests[] = {{"refusals", test_refusals}, {"meaning", test_global_meaning},
+                 {"axes", test_along_axes},   {"periodic", test_periodic_axes},
+                 {"deep", test_deep_halos},   {"overlap", test_overlap},
+                 {"kernels", test_kernels},   {"endings", test_endings}};
+    for (size_t n = size == 1; n < sizeof tests / sizeof *tests && argc < 3; n++)
+        if (argc == 1 || strstr(argv[1], tests[n].name))
+            tests[n].run();
     kw_close(split.context);
     kw_close(whole.context);
     return MPI_Finalize();
