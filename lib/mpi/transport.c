@@ -14,16 +14,16 @@ static const struct timespec nap = {.tv_nsec = 50000};
 kw_status kwi_mpi_await(MPI_Request *requests, int count)
 {
     const double start = MPI_Wtime();
-    for (;;) {
-        int done = 0;
-        const int code = MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
-        if (done || code != MPI_SUCCESS)
+    for (int n = 0, done = 0; n < count; n += done != 0) {
+        const int code = MPI_Test(&requests[n], &done, MPI_STATUS_IGNORE);
+        if (code != MPI_SUCCESS)
             return kwi_mpi_check(code);
-        if (MPI_Wtime() - start < patience_seconds)
+        if (!done && MPI_Wtime() - start < patience_seconds)
             sched_yield();
-        else
+        else if (!done)
             nanosleep(&nap, NULL);
     }
+    return KW_OK;
 }
 
 static kw_status post(void *data, const kw_message *messages, int count)

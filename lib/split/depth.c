@@ -66,8 +66,8 @@ static bool is_invariant(const kwi_split *split, const kwi_stage *stage, int axi
                 return false;
     }
     const kwg_interval cells = kwg_affine_range(&first_store(split, stage)->index[axis], box);
-    return box->step[axis] == 1 && cells.low <= 0 &&
-           cells.high >= split->partition->blocks.global.extent[axis] - 1;
+    return box->step[axis] == 1 && !stage->footprint->kernel->domain.sweep[axis] &&
+           cells.low <= 0 && cells.high >= split->partition->blocks.global.extent[axis] - 1;
 }
 
 /* Stale values must not fault, print or keep a loop going. */

@@ -38,6 +38,8 @@ kw_status kwi_split_act(void *action)
     const kwi_action *a = action;
     kwi_split *split = a->split;
     split->reached++;
+    if (split->local->replaying)
+        split->sequence->completed = split->earlier + split->local->completed;
     if (a->kind == KWI_SEND)
         kwi_exchange_send(split, a->exchange);
     else if (a->kind == KWI_RECEIVE)
@@ -63,8 +65,9 @@ static void replay_locally(kwi_split *split, int64_t times)
     if (split->ended || split->over)
         return;
     local->completed = 0;
+    split->earlier = split->sequence->completed;
     kwi_split_fail(split, kw_sequence_run(local, times));
-    split->sequence->completed += local->completed;
+    split->sequence->completed = split->earlier + local->completed;
     if (local->stopped && !split->ended) {
         split->ended = true;
         split->ending = (uint64_t)split->sequence->completed;

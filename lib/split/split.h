@@ -110,6 +110,7 @@ typedef struct kwi_split {
 
     /* Of the run in hand. */
     int64_t reached;  /* actions */
+    int64_t earlier;  /* replays before those that the local sequence is making */
     bool ended;       /* this rank computes no more, but keeps in step */
     bool over;        /* all ranks know that the run has ended */
     uint64_t ending;  /* tells ranks that have ended at one place from those that have not */

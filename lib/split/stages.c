@@ -396,7 +396,8 @@ void kwi_divide_kernel(kwi_split *split, const kw_kernel *kernel, const kwg_foot
     const bool runs =
         d.whole->statement_count && d.whole->statements[d.whole->statement_count - 1].yield;
     const bool on_demand = d.writes_temporary && !d.store && !d.writes_shared &&
-                           !footprint->reductions && !footprint->prints;
+                           !footprint->reductions && !footprint->prints &&
+                           !kwg_is_swept(&d.whole->domain);
     if ((runs || folding) && (d.located || d.writes_temporary))
         kwi_split_refuse(split, d.whole, NULL, "assign its result to an array, at the point");
     if (folding && d.is_spread)

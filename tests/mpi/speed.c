@@ -45,10 +45,9 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
-int MPI_Testall(int count, MPI_Request array_of_requests[], int *flag,
-                MPI_Status array_of_statuses[])
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    const int code = PMPI_Testall(count, array_of_requests, flag, array_of_statuses);
+    const int code = PMPI_Test(request, flag, status);
     *flag = *flag && MPI_Wtime() >= due;
     return code;
 }

@@ -313,9 +313,10 @@ static void test_refusals(void)
 
 static kw_status end_on_last_rank(void *data)
 {
-    if (rank < size - 1 || ++((int *)data)[1] < 3)
+    if (rank < size - 1 || kw_sequence_completed(split.sequence) < 2)
         return KW_OK;
-    return *(int *)data == KW_STOP ? KW_STOP : kw_error_set(KW_ERROR_STATE, "the disk is full");
+    return *(const kw_status *)data == KW_STOP ? KW_STOP
+                                               : kw_error_set(KW_ERROR_STATE, "the disk is full");
 }
 
 /* Each would leave the other ranks waiting for ever, or make a billion replays. */
@@ -323,12 +324,11 @@ static void test_endings(void)
 {
     enum { MANY = 1000000000 };
     open_grid((layout){kw_halo(kw_2d(8, 16), 1), {1, 0}, .depth = -1});
-    int call[2] = {KW_ERROR_STATE, 0};
+    kw_status ending = KW_ERROR_STATE;
     record("v = u[i,j-1] + u[i,j+1]; swap(u, v);");
-    EXPECT_OK(kw_sequence_call(split.sequence, end_on_last_rank, call));
+    EXPECT_OK(kw_sequence_call(split.sequence, end_on_last_rank, &ending));
     EXPECT_FAILS(kw_sequence_run(split.sequence, MANY), KW_ERROR_STATE, "the disk is full");
-    call[0] = KW_STOP;
-    call[1] = 0;
+    ending = KW_STOP;
     EXPECT_OK(kw_sequence_run(split.sequence, MANY));
     EXPECT(kw_sequence_completed(split.sequence) == 3);
 
