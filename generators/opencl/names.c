@@ -105,7 +105,7 @@ void kwg_declare_objects(kwg_writer *w)
 {
     const kwg_routine *routine = w->routine;
     for (const kwg_parameter *parameter = routine->parameters.at;
-         parameter < routine->parameters.at + routine->parameters.count; parameter++) {
+         parameter && parameter < routine->parameters.at + routine->parameters.count; parameter++) {
         if (parameter->kind == KWG_ORIGIN)
             declare_array(w, parameter->object);
         if (parameter->kind == KWG_SCALAR_SLOT)

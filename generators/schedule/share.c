@@ -109,10 +109,13 @@ static const char *share(sharer *s, kwg_arena *scratch)
     const int64_t per_partner = unit->tuning->work_per_partner;
     const int64_t cores = unit->target->clang ? unit->target->property[KW_PROPERTY_CORES] : 1;
     const int64_t partners = kwg_max(1, kwg_min(cores, (int64_t)s->most_work / per_partner));
-    if (!add_schedule(s, partners))
+    /* What a meeting costs depends on how far apart the cores are, so a run can try both. */
+    const double launches = s->total_work / (double)unit->tuning->launch_work;
+    const bool alone_first = launches < s->steps / 4;
+    if (!add_schedule(s, alone_first ? 1 : partners))
         return "no two small launches follow each other";
-    if (partners > 1 && s->total_work < s->steps * (double)unit->tuning->launch_work)
-        add_schedule(s, 1);
+    if (partners > 1 && launches < 4 * s->steps)
+        add_schedule(s, alone_first ? partners : 1);
     return NULL;
 }
 
