@@ -14,7 +14,7 @@ cat << 'END'
 # API index
 
 This page tells which header declares each name. The comments in the headers are the reference. `kernweave.h`
-includes all of them, except for `opencl.h`, `io.h`, `mpi.h` and `mpi_io.h`.
+includes all of them, except for `opencl.h`, `io.h`, `mpi.h`, `mpi_io.h` and `partition.h`.
 `make update-api` makes this page from the headers.
 END
 
