@@ -70,14 +70,10 @@ static bool is_invariant(const kwi_split *split, const kwi_stage *stage, int axi
            cells.low <= 0 && cells.high >= split->partition->blocks.global.extent[axis] - 1;
 }
 
-/* Stale values must not fault, print or keep a loop going. */
-static const char *objection_to_kernel(const kwi_split *split, const kwi_stage *stage)
+static const char *objection_to_accesses(const kwi_split *split, const kwi_stage *stage,
+                                         const kwg_access *store)
 {
     const kwg_footprint *footprint = stage->footprint;
-    const kwg_kernel *kernel = footprint->kernel;
-    const kwg_access *store = first_store(split, stage);
-    if (footprint->prints || !store || !kwg_box_points(&kernel->box))
-        return "a kernel prints, or assigns no cell";
     for (int n = 0; n < footprint->accesses.count; n++) {
         const kwg_access *access = &footprint->accesses.at[n];
         for (int axis = 0; axis < 4; axis++) {
@@ -91,6 +87,20 @@ static const char *objection_to_kernel(const kwi_split *split, const kwi_stage *
                 return "a kernel assigns cells at different places";
         }
     }
+    return NULL;
+}
+
+/* Stale values must not fault, print or keep a loop going. */
+static const char *objection_to_kernel(const kwi_split *split, const kwi_stage *stage)
+{
+    const kwg_footprint *footprint = stage->footprint;
+    const kwg_kernel *kernel = footprint->kernel;
+    const kwg_access *store = first_store(split, stage);
+    if (footprint->prints || !store || !kwg_box_points(&kernel->box))
+        return "a kernel prints, or assigns no cell";
+    const char *why = objection_to_accesses(split, stage, store);
+    if (why)
+        return why;
     inspection job = {split, false};
     kwg_walk walk = {&split->plan->staged.unit.graph,
                      {.arena = &split->plan->scratch},

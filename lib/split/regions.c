@@ -349,6 +349,32 @@ static void check_access(kwi_split *split, const kwi_stage *stage, const kwg_acc
                          array->label.text, letter);
 }
 
+static void anchor_stage(kwi_split *split, kwi_stage *stage)
+{
+    kwi_split_plan *plan = split->plan;
+    const kwg_footprint *footprint = stage->footprint;
+    stage->ghosts = kwg_alloc(kwi_split_arena(split), (size_t)footprint->accesses.count + 1,
+                              sizeof *stage->ghosts);
+    stage->anchor = stage->role == KWI_OWNED ? find_anchor(split, footprint) : NULL;
+    /* Its reads had no effect, or were all probes. */
+    if (stage->role == KWI_OWNED && !stage->anchor) {
+        stage->role = KWI_SHARED;
+        stage->totals.count = 0;
+    }
+    for (int axis = 0; axis < 3 && stage->role == KWI_OWNED; axis++)
+        if (split->partition->blocks.periodic[axis])
+            check_periodic_halo(split, stage, axis);
+    for (int n = 0; n < footprint->accesses.count && stage->role != KWI_DROPPED; n++) {
+        const kwg_access *access = &footprint->accesses.at[n];
+        const int part = kwi_part_index(split, kwi_accessed(split, access));
+        if (part >= 0)
+            plan->parts.at[part].changes |= access->writes;
+        for (int axis = 0; axis < 3; axis++)
+            if (kwi_is_cut(split, axis))
+                check_access(split, stage, access, axis);
+    }
+}
+
 void kwi_anchor_stages(kwi_split *split)
 {
     kwi_split_plan *plan = split->plan;
@@ -359,28 +385,7 @@ void kwi_anchor_stages(kwi_split *split)
         for (int n = 0; n < 2; n++)
             if (swapped[n] >= 0 && stage->step.kind != KWI_READ)
                 plan->parts.at[swapped[n]].changes = true;
-        const kwg_footprint *footprint = stage->footprint;
-        if (!footprint)
-            continue;
-        stage->ghosts = kwg_alloc(kwi_split_arena(split), (size_t)footprint->accesses.count + 1,
-                                  sizeof *stage->ghosts);
-        stage->anchor = stage->role == KWI_OWNED ? find_anchor(split, footprint) : NULL;
-        /* Its reads had no effect, or were all probes. */
-        if (stage->role == KWI_OWNED && !stage->anchor) {
-            stage->role = KWI_SHARED;
-            stage->totals.count = 0;
-        }
-        for (int axis = 0; axis < 3 && stage->role == KWI_OWNED; axis++)
-            if (split->partition->blocks.periodic[axis])
-                check_periodic_halo(split, stage, axis);
-        for (int n = 0; n < footprint->accesses.count && stage->role != KWI_DROPPED; n++) {
-            const kwg_access *access = &footprint->accesses.at[n];
-            const int part = kwi_part_index(split, kwi_accessed(split, access));
-            if (part >= 0)
-                plan->parts.at[part].changes |= access->writes;
-            for (int axis = 0; axis < 3; axis++)
-                if (kwi_is_cut(split, axis))
-                    check_access(split, stage, access, axis);
-        }
+        if (stage->footprint)
+            anchor_stage(split, stage);
     }
 }

@@ -76,7 +76,9 @@ static kw_status grow(kw_array *root, const int64_t room[3])
     for (int axis = 0; axis < shape.rank; axis++)
         shape.halo[axis] = (int32_t)kwg_max(room[axis], room_of(root, axis));
     kw_array *wide = kw_array_new(root->symbol.context, NULL, root->symbol.type, shape);
-    const kw_status status = wide ? copy_cells(wide, root) : kwi_last_status();
+    if (!wide)
+        return kwi_last_status();
+    const kw_status status = copy_cells(wide, root);
     if (!status) {
         memcpy(wide->storage->room, shape.halo, sizeof shape.halo);
         kwi_array_exchange(root, wide);

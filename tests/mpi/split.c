@@ -13,7 +13,7 @@
 #define EXPECT_OK(call) EXPECT((call) == KW_OK)
 #define EXPECT_FAILS(call, status, words) EXPECT((call) == (status) && strstr(kw_error(), words))
 
-enum { FIELDS = 3, SCALARS = 4, PROBES = 5, REPLAYS = 7, TEXT_SIZE = 4096 };
+enum { FIELDS = 3, SCALARS = 4, PROBES = 5, REPLAYS = 7, SAMPLES = 2 * REPLAYS, TEXT_SIZE = 4096 };
 
 typedef struct layout {
     kw_shape global;
@@ -43,6 +43,7 @@ static void expect(bool holds, const char *condition, int line)
     fprintf(stderr, "%s:%d: rank %d of %d expected %s\nin: %s\nlast error: %s\n", __FILE__, line,
             rank, size, condition, text_in_hand, kw_error());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
 }
 
 static size_t bytes_of(kw_shape shape)
@@ -73,7 +74,7 @@ static void write_cells(kw_array *array, int field, bool is_block)
                                           (at[axis] < 0 || at[axis] >= shape.extent[axis]) &&
                                           at[axis] + offset[axis] >= 0 &&
                                           at[axis] + offset[axis] < current.global.extent[axis];
-                    value = value * 131 + at[axis] + offset[axis] + is_ghost * 50;
+                    value = value * 131 + at[axis] + offset[axis] + (is_ghost ? 50 : 0);
                 }
                 *next++ = (int32_t)(value * value % 1009);
             }
@@ -94,7 +95,7 @@ static void furnish(world *w, kw_shape shape)
     EXPECT_OK(kw_scalar_set_i64(w->scalars[3], current.global.extent[1] / 2));
     /* Of three axes, so that no block has their extents. */
     w->px = kw_array_new(w->context, "px", KW_I32, kw_3d(PROBES, 1, 1));
-    w->trace = kw_array_new(w->context, "trace", KW_I32, kw_3d(PROBES, 2 * REPLAYS, 1));
+    w->trace = kw_array_new(w->context, "trace", KW_I32, kw_3d(PROBES, SAMPLES, 1));
     EXPECT_OK(kw_array_write(w->px, (int32_t[]){0, 6, 3, 8, 4}, PROBES * sizeof(int32_t)));
 }
 
@@ -137,7 +138,7 @@ static void expect_same_values(void)
     }
     free(found);
     free(wanted);
-    int32_t traces[2][2 * REPLAYS * PROBES];
+    int32_t traces[2][SAMPLES * PROBES];
     EXPECT_OK(kw_array_read(split.trace, traces[0], sizeof *traces));
     EXPECT_OK(kw_array_read(whole.trace, traces[1], sizeof *traces));
     EXPECT(!memcmp(traces[0], traces[1], sizeof *traces));
@@ -219,7 +220,7 @@ static void test_global_meaning(void)
 
 static void test_along_axes(void)
 {
-    layout l = plane(PROBES, 2 * REPLAYS, 1);
+    layout l = plane(PROBES, SAMPLES, 1);
     compare(l,
             "trace[0,j,0] = sum(u) + mean(v); trace[i,3,0] += minimum(u[i,j+1]*j); u += "
             "trace[0,j,0] & 7;",
@@ -252,7 +253,7 @@ static void test_deep_halos(void)
 
 static void test_overlap(void)
 {
-    layout l = plane(131, 67 * size, 2);
+    layout l = plane(131, 67 * (int64_t)size, 2);
     l.depth = -1;
     compare(l, "field f = u[i+1,j+1] - 3*u; v = (f - f[i-1,j-1]) & 1023; swap(u, v);",
             "Inner cells are computed");
@@ -281,6 +282,30 @@ static void test_kernels(void)
         kw_sequence_swap(w->sequence, w->fields[0], w->fields[1]);
     }
     run_both();
+    close_grid();
+}
+
+/* u is a wrap, q has components and no halo, and h is of halves. */
+static void test_storage(void)
+{
+    static int32_t memory[2][13 * 19];
+    kw_array *extra[2][2];
+    open_grid(plane(11, 17, 1));
+    for (int n = 0; n < 2; n++) {
+        world *w = n ? &whole : &split;
+        const kw_shape shape = kw_array_shape(w->fields[0]);
+        kw_array_free(w->fields[0]);
+        w->fields[0] = kw_array_wrap(w->context, "u", KW_I32, shape, memory[n]);
+        write_cells(w->fields[0], 0, !n);
+        extra[n][0] = kw_array_new(w->context, "q", KW_F32, kw_components(kw_halo(shape, 0), 2));
+        extra[n][1] = kw_array_new(w->context, "h", KW_F16, shape);
+    }
+    record("q = {0.3f*u, sqrt(float(v))}; over (j = 1 to 15) h = q[i,j-1].x - q[i,j+1].y;"
+           "u = (u[i,j-1] + int(h[i-1,j+1] + h[3,9])) & 1023;");
+    record_whole(text_in_hand);
+    run_both();
+    for (int n = 0; n < 4; n++)
+        kw_array_free(extra[n / 2][n % 2]);
     close_grid();
 }
 
@@ -356,7 +381,7 @@ static int below(int bound)
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), TEXT_SIZE - strlen(text), __VA_ARGS__)
 
-static void append_read(char *text, char array)
+static void append_read(char *text, int array)
 {
     const int di = below(3) - 1, dj = below(3) - 1;
     APPEND(text, "%c[i%+d,j%+d]", array, di, dj);
@@ -430,7 +455,8 @@ int main(int argc, char **argv)
     } tests[] = {{"refusals", test_refusals}, {"meaning", test_global_meaning},
                  {"axes", test_along_axes},   {"periodic", test_periodic_axes},
                  {"deep", test_deep_halos},   {"overlap", test_overlap},
-                 {"kernels", test_kernels},   {"endings", test_endings}};
+                 {"kernels", test_kernels},   {"storage", test_storage},
+                 {"endings", test_endings}};
     for (size_t n = size == 1; n < sizeof tests / sizeof *tests && argc < 3; n++)
         if (argc == 1 || strstr(argv[1], tests[n].name))
             tests[n].run();

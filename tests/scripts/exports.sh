@@ -5,7 +5,7 @@ export LC_ALL=C
 nm --dynamic --defined-only --format=just-symbols "$build/libkernweave.so" | sort > "$scratch/library"
 diff -u tests/exports.txt "$scratch/library"
 
-$CC -E -P -Iinclude include/kernweave/opencl.h | tr '\n' ' ' |
+$CC -E -P -Iinclude -include kernweave/partition.h include/kernweave/opencl.h | tr '\n' ' ' |
     grep -oE 'visibility\("default"\)\)\)[^(;]*\(' | grep -oE 'kw_[a-z0-9_]+ *\($' | tr -d ' (' |
     sort > "$scratch/headers"
 diff -u tests/exports.txt "$scratch/headers"
