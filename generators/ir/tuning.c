@@ -55,6 +55,7 @@ const kwg_tuning kwg_default_tuning = {
     .shortest_row = 1024,
     .located_share = 64,
     .shared_cache_part = 4,
+    .large_core_cache = 1280 << 10,
 
     .launch_seconds = 8e-6,
     .bytes_per_second = 2e10,

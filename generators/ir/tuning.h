@@ -63,6 +63,7 @@ typedef struct kwg_tuning {
     int64_t shortest_row;  /* of a tile that cuts rows */
     int64_t located_share; /* sources and probes are fewer than the grid's points by this factor */
     int shared_cache_part; /* a tile takes one in so many of a core's part of the last cache */
+    int64_t large_core_cache; /* bytes, from which tiles in it are the first guess */
 
     /* Choosing among a sequence's schedules. */
     double launch_seconds, bytes_per_second; /* for a first guess */

@@ -367,7 +367,8 @@ static const char *choose_tiles(const tiler *t)
                           own,
                           {part, 2, deepest / 4, false},
                           {2 * part, 2, deepest, false}};
-    if (target->distant_cache)
+    /* Where a core's own cache is large, the shared one tends to be slow. */
+    if (target->core_cache >= t->tuning->large_core_cache)
         add_deepest(t, own);
     for (size_t n = 0; n < KWG_COUNT(rooms); n++)
         add_deepest(t, rooms[n]);
