@@ -89,7 +89,7 @@ const char *kwg_term_text(kwg_writer *w, kwg_index term)
     case KWG_TERM_BUFFER:
         return buffer_text(w, operand[0]);
     case KWG_TERM_VALUE:
-        return kwg_first_lane(w, (kwg_value)term->number);
+        return kwg_format(w->arena, "(long)%s", kwg_first_lane(w, (kwg_value)term->number));
     case KWG_TERM_ROW:
         return kwg_format(w->arena, "(long)((ulong)%s / %d)", kwg_row(w, (kwg_value)term->number),
                           kwg_type_size(kwg_at(w, (kwg_value)term->number)->type));
