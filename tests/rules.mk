@@ -74,8 +74,8 @@ $(SUITES:%=$(BUILD)/tests/%.o): LAST_FLAGS := $(SUITE_FLAGS)
 $(PROGRAMS): %: %.o $(BUILD)/tests/support.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(TEST_LIBS) $(LIBS) -o $@
 
-$(foreach suite,buffers cache devices faults guest interop machines,$(BUILD)/tests/test_$(suite)): \
-  $(BUILD)/tests/runtime/helpers.o
+HELPED_SUITES := buffers builds cache devices explain faults guest interop machines tuning
+$(HELPED_SUITES:%=$(BUILD)/tests/test_%): $(BUILD)/tests/runtime/helpers.o
 
 # The list comes from the library itself, so a call that tests/runtime/inject.c lacks fails to link.
 $(BUILD)/tests/test_faults: $(BUILD)/tests/runtime/inject.o

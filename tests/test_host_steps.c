@@ -17,9 +17,16 @@ static kw_shape line(void)
     return kw_halo(kw_1d(CELLS), 1);
 }
 
-static int32_t memory[CELLS + 2] = {3, 14, 15, 92, 65, 35, 89, 79};
-static int32_t expected[2][CELLS + 2];
+static int32_t memory[CELLS + 2], expected[2][CELLS + 2];
 static int calls;
+
+static void start_afresh(void)
+{
+    memcpy(memory, (const int32_t[]){3, 14, 15, 92, 65, 35, 89, 79}, sizeof memory);
+    memcpy(expected[0], memory, sizeof memory);
+    memset(expected[1], 0, sizeof memory);
+    calls = 0;
+}
 
 /* The steps shift the storages in turn; the first is the caller's memory. */
 static int shifted;
@@ -34,8 +41,8 @@ static kw_status check_and_swap(void *other)
 
 START_TEST(a_host_call_can_swap_a_twinned_array_with_a_wrap)
 {
+    start_afresh();
     shifted = _i;
-    memcpy(expected[0], memory, sizeof memory);
     kw_array *wrap = kw_array_wrap(ctx, shifted ? "other" : "u", KW_I32, line(), memory);
     kw_array *owned = zeros(shifted ? "u" : "other", KW_I32, line());
     kw_sequence *step = formula_sequence(SHIFT);
@@ -58,7 +65,7 @@ static kw_status wrap_again(void *alias)
 START_TEST(a_host_call_can_wrap_the_memory_of_a_twinned_array_again)
 {
     kw_array *total = zeros("total", KW_I32, kw_1d(CELLS));
-    memcpy(expected[0], memory, sizeof memory);
+    start_afresh();
     kw_array_wrap(ctx, "u", KW_I32, line(), memory);
     kw_array *alias = zeros("alias", KW_I32, line());
     kw_sequence *step = formula_sequence("field kept = 2*u; u = u[i-1] + 1");
@@ -82,7 +89,7 @@ END_TEST
 
 START_TEST(recorded_reads_and_writes_see_the_memory_of_a_twinned_wrap)
 {
-    memcpy(expected[0], memory, sizeof memory);
+    start_afresh();
     kw_array *u = kw_array_wrap(ctx, "u", KW_I32, line(), memory);
     kw_array *copy = zeros("copy", KW_I32, kw_1d(CELLS));
     kw_sequence *step = formula_sequence(SHIFT);
@@ -105,6 +112,7 @@ static kw_status overwrite_and_edit(void *reader)
 
 START_TEST(a_temporary_is_kept_across_a_host_call_that_changes_its_input_and_the_plan)
 {
+    start_afresh();
     ramp("u", KW_I32, kw_1d(CELLS));
     kw_array *v = zeros("v", KW_I32, kw_1d(CELLS));
     kw_array_temporary(ctx, "t", KW_I32, line());
