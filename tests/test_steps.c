@@ -230,6 +230,17 @@ START_TEST(ranges_halo_rules_and_variables_in_the_text)
 }
 END_TEST
 
+START_TEST(a_total_must_fit_its_cell)
+{
+    kw_array *n = filled("n", KW_I32, kw_1d(5), 51), *counts = zeros("counts", KW_U8, kw_1d(3));
+    kw_sequence *run = step_of("{counts[0], counts[2]} = sum(n)");
+    ASSERT_OK(kw_sequence_run(run, 1));
+    ASSERT_CELLS(counts, 255, 0, 255);
+    ASSERT_OK(kw_array_fill(n, 52));
+    ASSERT_FAILS(kw_sequence_run(run, 1), KW_ERROR_BOUNDS, "overflowed u8");
+}
+END_TEST
+
 START_TEST(evaluate_keeps_what_it_built_while_the_names_hold)
 {
     const char *const text = "u += u[i-1] + pi";
@@ -271,6 +282,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(statements, fields_hold_their_values_wherever_they_are_read);
     tcase_add_test(statements, functions_serve_later_calls_fields_twins_and_stages);
     tcase_add_test(statements, ranges_halo_rules_and_variables_in_the_text);
+    tcase_add_test(statements, a_total_must_fit_its_cell);
     tcase_add_test(statements, evaluate_keeps_what_it_built_while_the_names_hold);
     return suite;
 }

@@ -215,11 +215,16 @@ kw_status kwi_steps_assign(kw_sequence *sequence, kw_kernel *kernel, kw_expr tar
     if (kwi_is_poison(assignment) || !reduces_into_cells(x[0], x[1]))
         return add_assignment(sequence, kernel, assignment);
 
-    kw_expr entries[KWI_MAX_ENTRIES];
-    kwi_entries(x[0], entries);
-    const kwg_node first = kwi_node_of(entries[0]);
+    kw_expr cells[KWI_MAX_ENTRIES], values[KWI_MAX_ENTRIES];
+    const int count = kwi_entries(x[0], cells);
+    const bool spread = kwi_entries(x[1], values) == 1;
+    /* Only the kernel that makes a total can check that it fits, so it is converted there. */
+    for (int n = 0; n < count; n++)
+        values[n] = kwi_meet(kwi_expr_type(cells[n]), spread ? x[1] : values[n]);
+    const kwg_node first = kwi_node_of(cells[0]);
     const kw_expr total =
-        into_scalars(sequence, kernel, kwi_symbol_of(site.pool, &first)->name, x[1], true);
+        into_scalars(sequence, kernel, kwi_symbol_of(site.pool, &first)->name,
+                     kw_matrix(kernel->context, values, kw_rows(x[0]), kw_columns(x[0])), true);
     kw_kernel *store = kwi_is_poison(total) ? NULL : kw_kernel_new(kernel->context, NULL);
     if (!store)
         return kwi_last_status();
