@@ -112,6 +112,9 @@ START_TEST(only_arrays_hold_halves)
     ck_assert_uint_eq(kw_type_size(KW_F16), 2);
     ck_assert_int_eq(kw_array_type(h), KW_F16);
     ASSERT_FAILS(kw_array_fill(h, 65520), KW_ERROR_ARGUMENT, "its type is f16");
+    ASSERT_REFUSED("h = -65520", KW_ERROR_EXPRESSION, "-65520 does not fit f16");
+    ASSERT_REFUSED("h = 1e-9f", KW_ERROR_EXPRESSION, "1e-09 does not fit f16");
+    ASSERT_OK(kw_kernel_formula(kw_kernel_new(ctx, NULL), "h = 65519; h = 6e-8; h = INFINITY"));
     ck_assert_ptr_null(kw_scalar_new(ctx, "s", KW_F16));
     ASSERT_ERROR_HAS("for arrays only");
     ASSERT_FAILS(kw_expr_status(kw_convert(KW_F16, 1.5)), KW_ERROR_ARGUMENT, "for arrays only");

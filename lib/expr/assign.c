@@ -2,6 +2,8 @@
 #include "expr/fold.h"
 #include "expr/origin.h"
 
+#include <math.h>
+
 static kw_status check_target(const kwi_pool *pool, kw_expr target)
 {
     const kwg_node node = kwi_node_of(target);
@@ -46,6 +48,18 @@ static kw_expr stored_as(kw_type type, kw_expr value)
     return kwi_meet(type, real < 0 ? kw_int((int64_t)value.bits) : kw_uint(value.bits));
 }
 
+/* A cell of halves has the type float in expressions, so its own range is checked apart. */
+static kw_status check_half(const kwi_pool *pool, kw_expr target, kw_expr value)
+{
+    const kwg_node node = kwi_node_of(target);
+    double real;
+    if (kwi_symbol_of(pool, &node)->type != KW_F16 || !kwi_literal_value(value, &real) ||
+        !isfinite(real) || real == 0 || (fabs(real) > 0x1p-25 && fabs(real) < 65520))
+        return KW_OK;
+    return kwi_fail(KW_ERROR_EXPRESSION,
+                    "%g does not fit f16, whose numbers go from 6e-8 to 65504; rescale it", real);
+}
+
 kw_expr(kw_assign)(kw_expr target, kw_expr value)
 {
     kwi_site site = {0};
@@ -65,6 +79,8 @@ kw_expr(kw_assign)(kw_expr target, kw_expr value)
         values[n] = stored_as(kwi_expr_type(targets[n]), spread ? x[1] : values[n]);
         if (kwi_is_poison(values[n]))
             return values[n];
+        if (check_half(site.pool, targets[n], values[n]))
+            return kwi_poison();
     }
     kwi_note_origins(x[0], x[1], true);
     x[0] = kwi_list(site.pool, targets, count);
