@@ -71,15 +71,18 @@ static void schedule(kwg_scheduling *plan, kwg_arena *scratch, kwg_text *dump)
 {
     kwg_tree *plain = schedule_plainly(plan, scratch, dump);
     *KWG_PUSH(plan->arena, plan->schedules) = (kwg_schedule){KWG_PLAIN, plain, 1, 0};
+    kwg_lower_stages(plan, scratch);
     if (plan->unit->replayed) {
         plan->seconds = kwg_guess_seconds(plan, plain, scratch);
         kwg_tile_in_time(plan, plain, scratch);
-        kwg_share_launches(plan, plain, scratch);
+        if (plan->unit->target->schedule == KWG_GRID)
+            kwg_share_one_group(plan, plain);
+        else
+            kwg_share_launches(plan, plain, scratch);
     }
     /* Tiles run ahead of each other, so temporaries that follow one another would meet. */
     kwg_assign_scratch(plan, plain, !plan->unit->replayed || plan->why_not_tiled, scratch);
     verify(plan, scratch);
-    kwg_lower_stages(plan, scratch);
     for (int n = 0; n < plan->schedules.count; n++) {
         kwg_choose_vectors(plan, &plan->schedules.at[n], scratch);
         show_tree(dump, kwg_format(scratch, "schedule %d", n), plan, plan->schedules.at[n].root);

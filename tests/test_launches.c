@@ -60,6 +60,8 @@ END_TEST
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("launches");
-    tcase_add_test(device_case(suite, "events"), a_failed_launch_fails_the_next_wait_once);
+    TCase *events = device_case(suite, "events");
+    tcase_set_tags(events, "native");
+    tcase_add_test(events, a_failed_launch_fails_the_next_wait_once);
     return suite;
 }

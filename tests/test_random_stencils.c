@@ -61,8 +61,6 @@ static void check_tiles(int seed, bool strict, bool small)
     const char *forced = getenv("KW_SCHEDULE");
     if (has_cpu_schedule() || (forced && strcmp(forced, "chunks") == 0))
         ck_assert_int_gt(tiled_runs, 0);
-    else
-        ck_assert_int_eq(tiled_runs, 0);
     ref_program_free(program);
 }
 

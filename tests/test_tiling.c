@@ -72,11 +72,11 @@ START_TEST(steps_that_reach_everywhere_are_not_tiled)
 }
 END_TEST
 
-START_TEST(a_gpu_is_not_tiled)
+START_TEST(a_gpu_is_tiled_too)
 {
     kw_close(ctx);
     ctx = kw_open_target(KW_GPU);
-    ck_assert(!is_tiled(planned(HEAT).sequence));
+    ck_assert(is_tiled(planned(HEAT).sequence));
 }
 END_TEST
 
@@ -96,7 +96,8 @@ static int64_t compare(const char *formula, kw_shape shape, int steps, const cha
     const int64_t bytes = counted(KW_COUNT_BYTES);
     ASSERT_OK(kw_sequence_run(tiled.sequence, steps));
     const int64_t launches = counted(KW_COUNT_LAUNCHES);
-    ck_assert_int_le(counted(KW_COUNT_BYTES) - bytes, bytes / 20 + 4096);
+    ck_assert_int_le(counted(KW_COUNT_BYTES) - bytes,
+                     (has_cpu_schedule() ? bytes / 20 : bytes) + 4096);
     ck_assert_int_eq(kw_sequence_completed(tiled.sequence), steps);
     ck_assert(!has_cpu_schedule() || strstr(kw_sequence_explain(tiled.sequence), schedule));
 
@@ -163,7 +164,7 @@ Suite *kw_test_suite(void)
     tcase_set_tags(plans, "native");
     tcase_add_test(plans, a_large_stencil_is_tiled_unless_that_is_switched_off);
     tcase_add_test(plans, steps_that_reach_everywhere_are_not_tiled);
-    tcase_add_test(plans, a_gpu_is_not_tiled);
+    tcase_add_test(plans, a_gpu_is_tiled_too);
 
     TCase *run = device_case(suite, "run");
     tcase_add_test(run, automatic_tiles_give_the_plain_bits_in_little_extra_memory);

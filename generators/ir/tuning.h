@@ -6,6 +6,13 @@
 
 #include <stdint.h>
 
+/* A work-group of overlapped tiles, across their wave. */
+typedef struct kwg_group_form {
+    int items[2], cells[2]; /* its work-items, and the cells of each */
+    int copies;             /* of a step of the wave, in its loop */
+    int registers;          /* of a work-item's windows, past which a deeper tile is slower */
+} kwg_group_form;
+
 typedef struct kwg_tuning {
     /* Fusion and batching. */
     int horizon;            /* kernels that can share launches, which keeps planning linear */
@@ -82,6 +89,21 @@ typedef struct kwg_tuning {
     int grid_cheap_cost;   /* a cheaper reduction is unrolled... */
     int grid_loads;        /* ...to keep this many loads in flight */
     int warp;
+    double grid_launch_seconds, grid_bytes_per_second; /* for a first guess */
+    int64_t one_group_work; /* that one work-group does in the time of a launch */
+
+    /* Overlapped tiles on a GPU. */
+    kwg_group_form window_forms[2][2]; /* for two axes and for three */
+    double window_kept;        /* the least part of what a group computes that is its tile */
+    int window_depth;          /* replays in one launch */
+    int window_sure_depth;     /* from which tiles run without a trial */
+    int window_reach;          /* cells from a position to those that it reads */
+    int window_rim;            /* cells at the ends of an axis, in which most boundaries lie */
+    int window_points;         /* of a source or a probe, among which every work-item looks */
+    int window_groups;         /* that a core runs at once */
+    int64_t window_cheap_cost; /* of a replay, beside which the tests for boundaries count */
+    int64_t window_code;       /* the cost of the wave's loop; more compiles too slowly */
+    double shadowed_memory;    /* the part of the device's that arrays and shadows may take */
 } kwg_tuning;
 
 extern const kwg_tuning kwg_default_tuning;

@@ -14,7 +14,8 @@ int64_t kwg_group_items(const kwg_scheduling *plan, const kwg_tree *leaf)
     const kwg_unit *unit = plan->unit;
     const kwg_stage *stage = leaf->stage;
     if (unit->target->schedule != KWG_GRID || !stage ||
-        (stage->phase == KWG_ONCE && !plan->footprints[stage->kernels.at[0]].reductions))
+        (stage->phase == KWG_ONCE &&
+         (leaf->vectors.one_group || !plan->footprints[stage->kernels.at[0]].reductions)))
         return 1;
     const int64_t items = power_of_two_below(
         kwg_min(unit->tuning->grid_items, unit->target->property[KW_PROPERTY_MAX_GROUP_SIZE]));

@@ -1,6 +1,8 @@
 /* From trees to routines and commands. */
 #include "loops/commands.h"
 
+#include "loops/window.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +55,24 @@ static kwg_routine *routine_for(const kwg_scheduling *plan, const kwg_tree *leaf
 static bool same_vectors(const kwg_vectors *a, const kwg_vectors *b)
 {
     return a->lanes == b->lanes && a->interleaved == b->interleaved && a->located == b->located &&
-           a->streaming == b->streaming && a->prefetch == b->prefetch && a->tail == b->tail;
+           a->streaming == b->streaming && a->prefetch == b->prefetch && a->tail == b->tail &&
+           a->one_group == b->one_group;
+}
+
+/* The leaves that have routines. Overlapped tiles have one for all their stages. */
+static kwg_leaves running_leaves(kwg_plan *plan, kwg_tree *root, kwg_arena *scratch)
+{
+    kwg_leaves all = {0};
+    for (int index = 0; index < root->children.count; index++) {
+        kwg_tree *child = root->children.at[index];
+        const kwg_window *window = kwg_window_of(child);
+        if (window)
+            kwg_make_wave(&plan->scheduling, kwg_tree_find(child, KWG_TILE)->tiles, scratch);
+        const kwg_leaves leaves = kwg_leaves_of(window ? window->launch : child, scratch);
+        for (int n = 0; n < leaves.count; n++)
+            *KWG_PUSH(scratch, all) = leaves.at[n];
+    }
+    return all;
 }
 
 void kwg_make_loops(kwg_plan *plan, kwg_arena *scratch)
@@ -63,14 +82,15 @@ void kwg_make_loops(kwg_plan *plan, kwg_arena *scratch)
     for (int n = 0; n < scheduling->stages.count; n++)
         kwg_lift_literals(scheduling->unit, scheduling->stages.at[n]->body);
     for (int index = 0; index < scheduling->schedules.count; index++) {
-        const kwg_leaves leaves = kwg_leaves_of(scheduling->schedules.at[index].root, scratch);
+        const kwg_leaves leaves =
+            running_leaves(plan, scheduling->schedules.at[index].root, scratch);
         for (int n = 0; n < leaves.count; n++) {
             kwg_tree *leaf = leaves.at[n];
-            kwg_routine **known =
-                &latest[leaf->stage ? leaf->stage->index : scheduling->stages.count];
+            const bool shares = leaf->stage && !leaf->stage->wave;
+            kwg_routine **known = &latest[shares ? leaf->stage->index : scheduling->stages.count];
             if (leaf->routine)
                 continue;
-            if (!*known || !leaf->stage || !same_vectors(&(*known)->leaf->vectors, &leaf->vectors))
+            if (!*known || !shares || !same_vectors(&(*known)->leaf->vectors, &leaf->vectors))
                 *KWG_PUSH(scheduling->arena, plan->routines) = *known =
                     routine_for(scheduling, leaf, scratch);
             leaf->routine = *known;
@@ -158,6 +178,11 @@ static void add_launch(const maker *m, kwg_tree *launch, int phase)
 static void add_launches(const maker *m, kwg_tree *launch)
 {
     const kwg_tree *tile = kwg_tree_find(launch, KWG_TILE);
+    if (kwg_window_of(launch)) {
+        add_launch(m, tile->tiles->window->launch, KWG_TO_SHADOWS);
+        add_launch(m, tile->tiles->window->launch, KWG_FROM_SHADOWS);
+        return;
+    }
     for (int phase = 0; phase < (tile ? TILE_PHASES : 1); phase++) {
         bool has_points = true;
         for (int index = 0; tile && index < 3; index++) {
@@ -244,6 +269,10 @@ void kwg_make_commands(kwg_plan *plan, kwg_arena *scratch)
         if (scheduling->temporaries.at[n].kept)
             plan->buffers.at[KWG_BUFFER_SCRATCH + scheduling->scratch_of[object] - 1].kept =
                 object + 1;
+    }
+    for (int n = 0; scheduling->shadows && n < scheduling->unit->memories.count; n++) {
+        scheduling->shadows[n].buffer = plan->buffers.count;
+        KWG_PUSH(arena, plan->buffers)->bytes = scheduling->shadows[n].bytes;
     }
     place_partials(plan);
     plan->commands = KWG_NEW(arena, kwg_commands, scheduling->schedules.count);

@@ -37,6 +37,9 @@ typedef enum kwg_command_kind {
     KWG_DO_REPEAT /* the remaining commands, which are swaps, for each replay of the pass */
 } kwg_command_kind;
 
+/* The phases of overlapped tiles. */
+enum { KWG_TO_SHADOWS, KWG_FROM_SHADOWS };
+
 /* One leaf of a launch, and where its buffers and parameters are in the table. */
 typedef struct kwg_task {
     const kwg_routine *routine;

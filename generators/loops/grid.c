@@ -126,11 +126,14 @@ static void run_own_points(kwg_builder *b, kwg_index item, const block_bounds *b
 }
 
 /* A block's accumulators are spread over a few neighbouring work-items. */
-static void run_reduction(kwg_builder *b, kwg_index item)
+static void run_reduction(kwg_builder *b, kwg_index item, kwg_index group)
 {
     const int lanes = b->vectors->lanes;
     const int64_t items = kwg_group_items(b->plan, b->routine->leaf);
-    const kwg_index global = PLUS(TIMES(kwg_leaf_term(b, KWG_TERM_GROUP_ID, 0, NULL), items), item);
+    if (b->plan->stops || b->vectors->one_group)
+        group =
+            kwg_choose(kwg_argument_for(b, KWG_TO), group, kwg_stage_parameter(b, KWG_BLOCKS, 0));
+    const kwg_index global = PLUS(TIMES(group, items), item);
     const kwg_index block =
         kwg_let_narrow(b, "block", OVER(global, KWG_BLOCK_ACCUMULATORS / lanes));
     kwg_start_accumulators(b, lanes);
@@ -147,6 +150,21 @@ static void run_reduction(kwg_builder *b, kwg_index item)
     kwg_fold_blocks_in_group(b, item, block, items);
 }
 
+/* One work-group does what many do in a launch of the stage's own. A reduction fits in one. */
+static void run_in_turn(kwg_builder *b, kwg_index item)
+{
+    const kwg_index blocks = kwg_stage_parameter(b, KWG_BLOCKS, 0), first = kwg_number(b, 0);
+    if (b->stage->reductions) {
+        run_reduction(b, item, first);
+        return;
+    }
+    const kwg_index block = kwg_for(b, "block", first, blocks, 1);
+    b->routine->variables.at[block->number].narrow = true;
+    kwg_innermost(b)->copies = KWG_ROLLED;
+    run_points(b, item, block);
+    kwg_nest_end(b);
+}
+
 void kwg_loop_over_grid(kwg_builder *b)
 {
     const kwg_index item = kwg_let_narrow(b, "item", kwg_leaf_term(b, KWG_TERM_LOCAL_ID, 0, NULL));
@@ -154,8 +172,12 @@ void kwg_loop_over_grid(kwg_builder *b)
         kwg_sweep_on_grid(b, item);
         return;
     }
+    if (b->vectors->one_group) {
+        run_in_turn(b, item);
+        return;
+    }
     if (b->stage->reductions) {
-        run_reduction(b, item);
+        run_reduction(b, item, kwg_leaf_term(b, KWG_TERM_GROUP_ID, 0, NULL));
         return;
     }
     const kwg_index block = kwg_let_narrow(b, "block",

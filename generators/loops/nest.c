@@ -1,5 +1,7 @@
 #include "loops/nest.h"
 
+#include "schedule/window.h"
+
 kwg_builder kwg_routine_begin(const kwg_scheduling *plan, const kwg_tree *leaf, kwg_arena *scratch)
 {
     kwg_builder b = {plan,
@@ -8,6 +10,7 @@ kwg_builder kwg_routine_begin(const kwg_scheduling *plan, const kwg_tree *leaf, 
                      KWG_NEW(plan->arena, kwg_routine, 1),
                      .stage = leaf ? leaf->stage : NULL,
                      .vectors = leaf ? &leaf->vectors : NULL};
+    b.routine->unit = b.unit = b.stage && b.stage->wave ? &b.stage->wave->unit : plan->unit;
     b.routine->leaf = leaf;
     b.routine->parameter_at.arena = scratch;
     KWG_PUSH(scratch, b.routine->variables);

@@ -182,6 +182,7 @@ typedef struct kwg_counter {
 
 typedef struct kwg_routine {
     const kwg_tree *leaf; /* NULL for a kernel function */
+    const kwg_unit *unit; /* that has its objects */
     KWG_LIST(kwg_parameter) parameters;
     KWG_LIST(int) buffers;
     KWG_LIST(int) assigned; /* scalars */
@@ -206,6 +207,7 @@ typedef struct kwg_routine {
     int buffer_count;
     int passed;            /* parameters by value; 0 if they are in a buffer */
     int64_t group_size[3]; /* 0 if each work-item is a group */
+    bool meets;            /* its work-items read what others have stored in buffers */
 } kwg_routine;
 
 /* nest.c: building one. Statements go to the end of the innermost open block. */

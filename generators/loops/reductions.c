@@ -79,7 +79,9 @@ void kwg_fold_block(kwg_builder *b, kwg_index block)
 
 static int shared_array(kwg_builder *b, int64_t length)
 {
-    return kwg_allocate(b, (kwg_array){"shared", KWG_LOCAL, KW_I64, length, 0, 0}, NULL);
+    return kwg_allocate(
+        b, (kwg_array){kwg_axis_name(b, "shared", (int)length), KWG_LOCAL, KW_I64, length, 0, 0},
+        NULL);
 }
 
 void kwg_fold_blocks_in_group(kwg_builder *b, kwg_index item, kwg_index block, int64_t items)
@@ -145,14 +147,20 @@ void kwg_run_once(kwg_builder *b, int64_t items)
     const bool grid = b->unit->target->schedule == KWG_GRID;
     const kwg_index item =
         kwg_let(b, "item", grid ? kwg_leaf_term(b, KWG_TERM_LOCAL_ID, 0, NULL) : kwg_number(b, 0));
+    kwg_index first = grid ? EQUALS(item, 0) : NULL;
+    if (items > 1 && b->plan->stops)
+        first = BOTH(first, BELOW(kwg_number(b, 0), kwg_argument_for(b, KWG_TO)));
     b->routine->first_accumulator = b->routine->arrays.count;
+    if (b->vectors->one_group)
+        kwg_if(b, first);
     for (int n = 0; n < reductions; n++)
         new_array(b, "total", n, 1, 0);
     const int shared = reductions && items > 1 ? shared_array(b, KWG_TOTAL_ACCUMULATORS) : 0;
     for (int n = 0; n < reductions; n++)
         run_total(b, n, shared ? shared : new_array(b, "totals", n, KWG_TOTAL_ACCUMULATORS, 0),
                   item, items);
-    kwg_if(b, grid ? EQUALS(item, 0) : NULL);
+    if (!b->vectors->one_group)
+        kwg_if(b, first);
     for (kwg_level level = KWG_AT_START; level <= KWG_AT_POINT; level++)
         kwg_run_body(b, level, 1, NULL);
     kwg_nest_end(b);

@@ -1,6 +1,7 @@
 /* The parameters of a launch. commands.h has their layout. */
 #include "loops/commands.h"
 #include "loops/rings.h"
+#include "schedule/window.h"
 
 #include <string.h>
 
@@ -76,11 +77,23 @@ static int memory_now(const writer *w, int memory)
     return memory;
 }
 
+/* In overlapped tiles: the shadow that a launch uses for a memory of their unit, or NULL. */
+static const kwg_shadow *shadow_for(const writer *w, int memory)
+{
+    const int count = w->unit->memories.count;
+    const kwg_shadow *shadow = &w->scheduling->shadows[memory_now(w, memory % count)];
+    return shadow->bytes && (memory >= count) == (w->command->phase == KWG_TO_SHADOWS) ? shadow
+                                                                                       : NULL;
+}
+
 static int buffer_of(const writer *w, const kwg_routine *routine, int memory)
 {
     const int own = w->unit->memories.count;
     if (memory < 0)
         return own + (memory == KWG_SLOTS_BUFFER ? KWG_BUFFER_SLOTS : KWG_BUFFER_PARTIALS);
+    if (routine->unit != w->unit)
+        return shadow_for(w, memory) ? own + shadow_for(w, memory)->buffer
+                                     : memory_now(w, memory % own);
     for (int n = 0; n < routine->parameters.count; n++) {
         const int object = routine->parameters.at[n].object;
         if (routine->parameters.at[n].kind == KWG_ORIGIN && w->unit->objects.at[object].temporary &&
@@ -92,7 +105,7 @@ static int buffer_of(const writer *w, const kwg_routine *routine, int memory)
     return memory_now(w, memory);
 }
 
-static void put_layout(const writer *w, const kwg_parameter *parameter)
+static void put_layout(const writer *w, const kwg_parameter *parameter, int memory)
 {
     const kwg_object *object = &w->unit->objects.at[parameter->object];
     const kwg_ring *ring = kwg_ring_of(w->leaf->stage, parameter->object);
@@ -103,9 +116,9 @@ static void put_layout(const writer *w, const kwg_parameter *parameter)
         put(w, origin ? layout.origin + w->replay * w->ring_bytes
                       : (parameter->kind == KWG_STRIDE ? layout.stride
                                                        : layout.mask)[parameter->axis]);
-    } else if (w->unit->memories.at[object->memory].varies) {
+    } else if (w->unit->memories.at[memory].varies) {
         put_input(w, origin ? KWG_ORIGIN_IN : KWG_STRIDE_IN, parameter->object,
-                  memory_now(w, object->memory), parameter->axis);
+                  memory_now(w, memory), parameter->axis);
     } else {
         put(w, origin ? object->layout.origin : object->layout.stride[parameter->axis]);
     }
@@ -194,7 +207,7 @@ static void put_parameter(const writer *w, const kwg_parameter *parameter)
 {
     const kwg_parameter_kind kind = parameter->kind;
     if (kind == KWG_ORIGIN || kind == KWG_STRIDE || kind == KWG_RING_MASK)
-        put_layout(w, parameter);
+        put_layout(w, parameter, w->unit->objects.at[parameter->object].memory);
     else if (kind == KWG_SCALAR_VALUE)
         put_input(w, KWG_VALUE_OF, parameter->object, 0, 0);
     else if (kind > KWG_SCALAR_VALUE)
@@ -203,6 +216,44 @@ static void put_parameter(const writer *w, const kwg_parameter *parameter)
         put_input(w, KWG_PLAN_ID, 0, 0, 0);
     else if (w->leaf->stage) /* an until has only scalars */
         put(w, value_of(w, parameter));
+}
+
+static void put_stand_in(const writer *w, const kwg_wave_unit *wave, kwg_parameter parameter)
+{
+    const kwg_stand_in *real = &wave->stand_ins.at[parameter.object - w->unit->objects.count];
+    const int memory = wave->unit.objects.at[parameter.object].memory;
+    const bool is_layout = parameter.kind == KWG_ORIGIN || parameter.kind == KWG_STRIDE;
+    const kwg_shadow *shadow = is_layout ? shadow_for(w, memory) : NULL;
+    parameter.object = real->object;
+    if (shadow) {
+        put(w, parameter.kind == KWG_ORIGIN ? shadow->layout.origin
+                                            : shadow->layout.stride[parameter.axis]);
+    } else if (is_layout) {
+        put_layout(w, &parameter, memory % w->unit->memories.count);
+    } else if (real->kind == KWG_FOR_OBJECT) {
+        writer there = *w;
+        there.leaf = real->leaf;
+        there.replay += real->replay;
+        put_parameter(&there, &parameter);
+    } else if (parameter.kind == KWG_SCALAR_SLOT) {
+        put(w, real->kind == KWG_FOR_STOP ? KWG_STOP_SLOT : -1);
+    } else if (real->kind == KWG_FOR_DEPTH || real->kind == KWG_FOR_COUNTDOWN) {
+        put_input(w, real->kind == KWG_FOR_DEPTH ? KWG_PASS_DEPTH : KWG_PASS_COUNTDOWN, 0, 0, 0);
+    } else {
+        put(w, w->replay);
+    }
+}
+
+static void put_parameters(const writer *w, const kwg_routine *routine)
+{
+    const kwg_wave_unit *wave = w->leaf->stage ? w->leaf->stage->wave : NULL;
+    for (int n = 0; n < routine->parameters.count; n++) {
+        const kwg_parameter *parameter = &routine->parameters.at[n];
+        if (wave && parameter->kind >= KWG_ORIGIN && parameter->object >= w->unit->objects.count)
+            put_stand_in(w, wave, *parameter);
+        else
+            put_parameter(w, parameter);
+    }
 }
 
 static void note_assignments(const writer *w, const kwg_tree *tree)
@@ -255,13 +306,15 @@ static void put_task(writer *w, const kwg_tree *leaf, kwg_tree_kind within, int6
         put_spans(w);
     else if (within == KWG_BATCH && !routine->inlined && leaf->stage)
         put_blocks(w, leaf->stage);
-    if (!w->replay)
+    const kwg_wave_unit *wave = leaf->stage ? leaf->stage->wave : NULL;
+    if (wave && command->phase == KWG_FROM_SHADOWS)
+        w->replay = wave->window->depth;
+    if (!w->replay || wave)
         *KWG_PUSH(w->scheduling->arena, command->tasks) =
             (kwg_task){routine, command->parameters.count};
     for (int n = 0; n < routine->buffers.count; n++)
         put_buffer(w, buffer_of(w, routine, routine->buffers.at[n]));
-    for (int n = 0; n < routine->parameters.count; n++)
-        put_parameter(w, &routine->parameters.at[n]);
+    put_parameters(w, routine);
     if (!routine->inlined)
         mark_end(w, head + KWG_TASK_END);
     command->may_fault |= routine->may_fault;
@@ -292,7 +345,8 @@ static int put_step(writer *w, const kwg_tree *steps, int child, int64_t items)
     child += first->kind != KWG_SERIAL;
     mark_end(w, head + KWG_STEP_BATCH_END);
     if (child < steps->children.count && steps->children.at[child]->kind == KWG_SERIAL)
-        put_tasks(w, steps->children.at[child++], KWG_SERIAL, 1);
+        put_tasks(w, steps->children.at[child++], KWG_SERIAL,
+                  w->unit->target->schedule == KWG_GRID ? items : 1);
     mark_end(w, head + KWG_STEP_END);
     return child;
 }
@@ -322,7 +376,7 @@ static void put_header(const writer *w, bool repeats, int64_t period)
     else
         put(w, 1);
     put(w, w->unit->steps.count);
-    if (launch->partners)
+    if (launch->partners && w->unit->target->schedule == KWG_CHUNKS)
         put_buffer(w, w->unit->memories.count + KWG_BUFFER_MEETING);
     else
         put(w, 0);
@@ -356,17 +410,22 @@ static int64_t put_tiles(const writer *w, int64_t *pieces)
     return count;
 }
 
+static int64_t group_items(const writer *w, const kwg_tree *tree)
+{
+    int64_t items = kwg_group_items(w->scheduling, tree);
+    for (int n = 0; n < tree->children.count; n++)
+        items = kwg_max(items, group_items(w, tree->children.at[n]));
+    return items;
+}
+
 /* The work-items of a CPU's launch, or those in a work-group. */
 static int64_t items_of(const writer *w, const kwg_tree *first)
 {
-    int64_t items = 1;
+    if (w->unit->target->schedule == KWG_GRID)
+        return group_items(w, w->command->tree);
     if (w->command->tree->partners)
         return w->command->tree->partners;
-    if (w->unit->target->schedule == KWG_CHUNKS)
-        return first->kind == KWG_BATCH ? kwg_batch_items(w->unit, first) : 1;
-    for (int n = 0; n < first->children.count; n++)
-        items = kwg_max(items, kwg_group_items(w->scheduling, first->children.at[n]));
-    return items;
+    return first->kind == KWG_BATCH ? kwg_batch_items(w->unit, first) : 1;
 }
 
 static void set_size(const writer *w, const kwg_tree *first, int64_t items)
@@ -382,7 +441,7 @@ static void set_size(const writer *w, const kwg_tree *first, int64_t items)
         memcpy(command->global, stage->lead->box.count, sizeof command->global);
         memcpy(command->local, stage->lead->domain.group_size, sizeof command->local);
     } else if (grid) {
-        command->global[0] = (stage ? w->first_group : 1) * items;
+        command->global[0] = (stage && !command->tree->partners ? w->first_group : 1) * items;
         command->local[0] = items;
     } else {
         const bool idle = stage && !w->first_group && command->tree->children.count == 1;

@@ -273,21 +273,82 @@ static void walk_once(kwg_builder *b, const kwg_command *command, kwg_index coun
         kwg_nest_end(b);
 }
 
-/* Work-groups take each task's code in turn, and find out there whether it is theirs. */
-static void walk_in_groups(kwg_builder *b, const kwg_command *command, kwg_index countdown)
+/* A reduction has barriers, which PoCL compiles wrongly under a condition. So it always runs; and
+ * unless `going` holds, its points end at 0. */
+static void run_in_group(kwg_builder *b, const kwg_command *command, kwg_task task,
+                         kwg_index countdown, kwg_index going)
 {
-    for (int n = 0; n < command->tasks.count; n++) {
-        const kwg_task *task = &command->tasks.at[n];
-        kwg_index arguments[KWG_ARGUMENTS];
-        whole(b, MINUS(countdown, kwg_entry(b, kwg_number(b, task->at), -1)), arguments);
-        /* An until is the last of its launch, and one work-item has it. */
-        if (task->routine->leaf->kind == KWG_UNTIL)
-            kwg_if(b, EQUALS(kwg_leaf_term(b, KWG_TERM_LOCAL_ID, 0, NULL), 0));
-        else
-            kwg_if(b, NULL);
-        call(b, command, task->routine->twin, kwg_number(b, task->at), arguments, NULL);
-        kwg_nest_end(b);
+    const kwg_tree *leaf = task.routine->leaf;
+    kwg_index arguments[KWG_ARGUMENTS];
+    whole(b, MINUS(countdown, kwg_entry(b, kwg_number(b, task.at), -1)), arguments);
+    if (going && leaf->stage &&
+        (leaf->stage->phase == KWG_ONCE ? kwg_group_items(b->plan, leaf) > 1
+                                        : leaf->stage->reductions)) {
+        arguments[KWG_TO] = kwg_choose(going, arguments[KWG_TO], kwg_number(b, 0));
+        going = NULL;
     }
+    /* One work-item has an until. */
+    if (leaf->kind == KWG_UNTIL) {
+        const kwg_index first = EQUALS(kwg_leaf_term(b, KWG_TERM_LOCAL_ID, 0, NULL), 0);
+        going = going ? BOTH(going, first) : first;
+    }
+    kwg_if(b, going);
+    call(b, command, task.routine->twin, kwg_number(b, task.at), arguments, NULL);
+    kwg_nest_end(b);
+}
+
+/* Work-groups take each task's code in turn, and find out there whether it is theirs. */
+static void walk_in_groups(kwg_builder *b, const kwg_command *command, kwg_index countdown,
+                           kwg_index going)
+{
+    for (int n = 0; n < command->tasks.count; n++)
+        run_in_group(b, command, command->tasks.at[n], countdown, going);
+}
+
+static void meet_in_group(kwg_builder *b, const kwg_command *command)
+{
+    if (command->local[0] > 1)
+        kwg_nest_add(b, (kwg_nest){.kind = KWG_NEST_BARRIER});
+}
+
+/* All of the group must have looked before its first work-item can stop the run. */
+static void end_if_stopped(kwg_builder *b, const kwg_command *command, kwg_index end)
+{
+    const kwg_index stop = kwg_element_of(b, b->routine->slots, kwg_number(b, KWG_STOP_SLOT));
+    kwg_set(b, end, kwg_choose(stop, kwg_number(b, 0), end));
+    meet_in_group(b, command);
+}
+
+/* The code has each replay of the table's period, so that its buffers are known. */
+static void walk_in_one_group(kwg_builder *b, const kwg_command *command, kwg_index start)
+{
+    const kwg_tree *steps = kwg_tree_find(command->tree, KWG_REPEAT);
+    const kwg_index zero = kwg_number(b, 0);
+    const int period = (int)command->parameters.at[KWG_HEADER_PERIOD];
+    const int size = (command->parameters.count - KWG_HEADER_SIZE) / period;
+    const kwg_index end = kwg_declare_counter(b, "end", kwg_entry(b, zero, KWG_HEADER_DEPTH));
+    const kwg_index unit_steps = kwg_header(b, "unit_steps", KWG_HEADER_UNIT_STEPS);
+    b->routine->meets = true;
+    if (b->plan->stops)
+        end_if_stopped(b, command, end);
+    const kwg_index first = kwg_for(b, "replay", zero, end, period);
+    for (int turn = 0; turn < period; turn++) {
+        const kwg_index replay = PLUS(first, turn);
+        const kwg_task *next = command->tasks.at;
+        for (int index = 0; index < steps->children.count; index++) {
+            const kwg_tree *step = steps->children.at[index];
+            for (int n = 0; n < step->children.count; n++, next++) {
+                const kwg_task task = {next->routine, next->at + turn * size};
+                run_in_group(b, command, task, MINUS(start, TIMES(replay, unit_steps)),
+                             BELOW(replay, end));
+                if (step->kind == KWG_SERIAL || n == step->children.count - 1)
+                    meet_in_group(b, command);
+                if (step->children.at[n]->kind == KWG_UNTIL)
+                    end_if_stopped(b, command, end);
+            }
+        }
+    }
+    kwg_nest_end(b);
 }
 
 void kwg_walk_launch(kwg_builder *b, const kwg_command *command)
@@ -298,8 +359,13 @@ void kwg_walk_launch(kwg_builder *b, const kwg_command *command)
         b->routine->slots = global_array(b, command, "slots", KWG_HEADER_SLOTS);
     if (b->plan->stops)
         countdown = kwg_header(b, "start", KWG_HEADER_COUNTDOWN);
-    if (launch->partners) {
+    const kwg_stage *first = command->tasks.at->routine->leaf->stage;
+    if (launch->partners && b->unit->target->schedule == KWG_GRID) {
+        walk_in_one_group(b, command, countdown);
+    } else if (launch->partners) {
         walk_shared(b, command, countdown);
+    } else if (first && first->wave) {
+        walk_in_groups(b, command, countdown, NULL);
     } else if (!command->tasks.at->routine->inlined) {
         walk_once(b, command, countdown);
     } else {
@@ -312,8 +378,6 @@ void kwg_walk_launch(kwg_builder *b, const kwg_command *command)
                 : NULL;
         if (going && launch->children.at[0]->kind == KWG_SERIAL)
             kwg_nest_add(b, (kwg_nest){.kind = KWG_NEST_BARRIER});
-        kwg_if(b, going);
-        walk_in_groups(b, command, countdown);
-        kwg_nest_end(b);
+        walk_in_groups(b, command, countdown, going);
     }
 }

@@ -132,7 +132,8 @@ static void emit_loop(kwg_writer *w, const kwg_nest *loop)
     else if (loop->copies)
         kwg_line(w->out, loop->copies > 0 ? "#pragma unroll %d" : "#pragma unroll", loop->copies);
     kwg_open(w->out, "for (%s %s = %s; %s < %s; %s %s %s)", type_of(w, loop->target), counter,
-             kwg_term_text(w, loop->a), counter, kwg_term_text(w, loop->b), counter,
+             kwg_term_text(w, loop->a), counter,
+             (loop->b->kind > KWG_TERM_REM ? operand_text : kwg_term_text)(w, loop->b), counter,
              adds ? "+=" : "=", kwg_term_text(w, adds ? loop->c->operand[1] : loop->c));
     emit_inside(w, loop);
 }

@@ -10,6 +10,7 @@ static kwg_printed *print_routine(kwg_writer *w, const kwg_routine *routine)
 {
     kwg_text code = {.arena = w->arena, .depth = 1};
     w->routine = routine;
+    w->unit = routine->unit;
     w->printed = KWG_NEW(w->arena, kwg_printed, 1);
     w->locals = (kwg_text){.arena = w->arena};
     w->library.used = (kwg_sections){0};
@@ -118,9 +119,9 @@ static const char *buffer_list(kwg_writer *w, const kwg_routine *routine, bool d
     kwg_text list = {.arena = w->arena};
     for (int n = 0; n < routine->buffer_count; n++)
         kwg_print(&list, "%sbuffer%d",
-                  !declared                ? ", "
-                  : routine->group_size[0] ? ",\n    __global char *restrict "
-                                           : ",\n    __global char *",
+                  !declared                                   ? ", "
+                  : routine->group_size[0] && !routine->meets ? ",\n    __global char *restrict "
+                                                              : ",\n    __global char *",
                   n);
     return kwg_string(&list);
 }

@@ -1,5 +1,5 @@
 /* Schedules in words. All is read from the trees that the code is made from. */
-#include "schedule/schedule.h"
+#include "schedule/window.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -109,7 +109,9 @@ static const char *describe_tiles(const teller *t, const kwg_tiles *tiles)
     kwg_text out = {.arena = t->arena};
     for (int axis = 0; axis < tiles->rank; axis++)
         kwg_print(&out, "%s%" PRId64, axis ? " x " : "",
-                  (tiles->axis[axis].end - tiles->axis[axis].start) / tiles->axis[axis].tiles);
+                  tiles->window ? tiles->window->size[axis]
+                                : (tiles->axis[axis].end - tiles->axis[axis].start) /
+                                      tiles->axis[axis].tiles);
     return kwg_string(&out);
 }
 
@@ -148,6 +150,8 @@ static const char *describe_launch(const teller *t, kwg_tree *launch)
         kwg_print(&out, ", as %s in tiles of %s points",
                   kwg_tree_find(launch, KWG_REPEAT) ? "a wave" : "a pipeline",
                   describe_tiles(t, tile->tiles));
+    if (kwg_window_of(launch))
+        kwg_print(&out, "; it runs twice, into second copies of the arrays and back");
     if (batch && batch->children.count > 1)
         kwg_print(&out, ", as a %s",
                   batch->children.at[0]->stage->chained ? "chain of sweeps" : "batch");
@@ -237,8 +241,10 @@ const char *kwg_schedule_title(const kwg_scheduling *plan, const kwg_schedule *s
         kwg_tree *child = schedule->root->children.at[index];
         const kwg_tree *tile = kwg_tree_find(child, KWG_TILE);
         if (tile && schedule->strategy == KWG_TILED)
-            return kwg_format(arena, "tiled %" PRId64 " replays deep, in tiles of %s points",
-                              schedule->depth, describe_tiles(&t, tile->tiles));
+            return kwg_format(arena, "tiled %" PRId64 " replays deep, in %stiles of %s points",
+                              tile->tiles->window ? tile->tiles->window->depth : schedule->depth,
+                              tile->tiles->window ? "overlapped " : "",
+                              describe_tiles(&t, tile->tiles));
         launches += child->kind == KWG_LAUNCH;
         partners = kwg_max(partners, child->partners);
     }

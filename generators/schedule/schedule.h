@@ -38,6 +38,8 @@ typedef struct kwg_stage {
     bool one_colour;       /* it visits every second point of a row */
     int masked_loops;      /* loops that run until their last lane leaves */
     int64_t first_partial; /* of its blocks' results, one reduction after another */
+
+    struct kwg_wave_unit *wave; /* of the stage that stands for all in overlapped tiles */
 } kwg_stage;
 
 /* The cells of a temporary that a pipeline needs at once, as offsets from a tile or from the wave.
@@ -93,6 +95,7 @@ typedef struct kwg_vectors {
     bool aligned;    /* vectors start where i is a multiple of the lanes */
     int located;     /* axes along which it tests each point's position, to run in tiles */
     bool reuses_planes;
+    bool one_group; /* on a GPU: a work-group takes all blocks in turn */
     kwg_streaming streaming;
     kwg_value stream_lead;
     kwg_prefetch prefetch;
@@ -113,7 +116,15 @@ typedef struct kwg_tiles {
     kwg_tiled_axis axis[3];
     int64_t depth, front;
     int64_t items;
+    struct kwg_window *window; /* on a GPU they overlap, and have no lags; see window.h */
 } kwg_tiles;
+
+/* The second copy of a memory that overlapped tiles write. */
+typedef struct kwg_shadow {
+    kwg_layout layout;
+    int64_t bytes; /* 0 if it has none */
+    int buffer;    /* among the plan's own */
+} kwg_shadow;
 
 typedef enum kwg_tree_kind {
     KWG_SEQUENCE, /* its children, one after another */
@@ -168,6 +179,7 @@ typedef struct kwg_scheduling {
     KWG_LIST(kwg_stage *) stages;
     KWG_LIST(int64_t) scratch; /* bytes of each buffer, which starts as zeros */
     int *scratch_of;           /* by object, from 1 */
+    kwg_shadow *shadows;       /* by memory, or NULL */
     kwg_fault_sites faults;
     double seconds; /* a guess at the time of a replay */
     bool stops;     /* it has an until */
@@ -176,6 +188,12 @@ typedef struct kwg_scheduling {
     KWG_LIST(kwg_schedule) schedules;
     const char *why_not_shared, *why_not_tiled;
 } kwg_scheduling;
+
+/* Whether its tiles overlap. Then it needs shadows, and a pass costs the same at any depth. */
+static inline bool kwg_overlaps(const kwg_scheduling *plan, const kwg_schedule *schedule)
+{
+    return plan->shadows && schedule->strategy == KWG_TILED;
+}
 
 /* tree.c */
 kwg_tree *kwg_tree_new(kwg_arena *arena, kwg_tree_kind kind);

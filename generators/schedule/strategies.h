@@ -40,6 +40,9 @@ void kwg_assign_scratch(kwg_scheduling *plan, kwg_tree *plain, bool share, kwg_a
 void kwg_tile_in_time(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);
 void kwg_share_launches(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);
 
+/* one_group.c: the same, for a GPU's shared launches. */
+void kwg_share_one_group(kwg_scheduling *plan, kwg_tree *plain);
+
 /* lags.c: the span of the stages under a tile node, and their lags. Returns why they have none. */
 const char *kwg_find_lags(const kwg_scheduling *plan, kwg_tree *tile, bool carried,
                           kwg_arena *scratch);

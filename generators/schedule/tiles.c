@@ -10,6 +10,7 @@
  * What does not affect the grid, such as the total of a sum, runs after them. Each value that a
  * scalar takes in a pass is kept for those that read it. */
 #include "schedule/strategies.h"
+#include "schedule/window.h"
 
 #include <string.h>
 
@@ -84,8 +85,6 @@ static const char *obstacle_in_steps(tiler *t)
     const kwg_scheduling *plan = t->plan;
     if (!t->unit->tiling.wanted)
         return "it is switched off";
-    if (t->unit->target->schedule != KWG_CHUNKS)
-        return "it is for the caches of a CPU";
     for (int n = 0; n < t->plain->children.count; n++) {
         const kwg_tree *child = t->plain->children.at[n];
         if (child->kind == KWG_HOST)
@@ -376,6 +375,17 @@ static const char *choose_tiles(const tiler *t)
                                         : "a tile deep enough to pay would not fit in the cache";
 }
 
+static const char *overlap_tiles(const tiler *t)
+{
+    kwg_tilings found = {0};
+    const char *obstacle = kwg_overlap_tiles(t->plan, t->tile, &found, t->scratch);
+    for (int n = 0; n < found.count; n++) {
+        add_schedule(t, found.at[n]);
+        t->plan->schedules.at[t->plan->schedules.count - 1].seconds = found.at[n].window->seconds;
+    }
+    return obstacle;
+}
+
 void kwg_tile_in_time(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch)
 {
     const kwg_unit *unit = plan->unit;
@@ -392,7 +402,9 @@ void kwg_tile_in_time(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch)
         find_roles(&t);
         obstacle = sort_leaves(&t);
     }
-    if (!obstacle)
+    if (!obstacle && unit->target->schedule == KWG_GRID)
+        obstacle = overlap_tiles(&t);
+    else if (!obstacle)
         obstacle =
             unit->tiling.extent[0] || unit->tiling.depth ? force_tiles(&t) : choose_tiles(&t);
     plan->why_not_tiled = obstacle;

@@ -316,7 +316,7 @@ static void choose_for_leaf(const kwg_unit *unit, kwg_tree *leaf, setting where,
     kwg_vectors *vectors = &leaf->vectors;
     *vectors = (kwg_vectors){.lanes = 1, .interleaved = 1, .rows = 1};
     vectors->located = where.tiles && stage->position->locator ? where.tiles->rank : 0;
-    if (stage->phase == KWG_ONCE || vectors->located)
+    if (stage->phase == KWG_ONCE || vectors->located || (where.tiles && where.tiles->window))
         return;
     const survey found = survey_of(unit, stage->body);
     vectors->lanes = choose_lanes(unit, stage, &found);
@@ -348,6 +348,8 @@ void kwg_choose_vectors(kwg_scheduling *plan, const kwg_schedule *schedule, kwg_
             for (int n = 0; n < leaves.count; n++)
                 if (leaves.at[n]->stage)
                     choose_for_leaf(plan->unit, leaves.at[n], where, scratch);
+            for (int n = 0; n < leaves.count && plan->unit->target->schedule == KWG_GRID; n++)
+                leaves.at[n]->vectors.one_group = launch->partners;
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The one check of a tree against the dependence graph, so that a strategy can be slow but never
  * wrong. The node where the paths to an edge's two stages part says what must hold. */
 #include "schedule/strategies.h"
+#include "schedule/window.h"
 
 enum { MAX_HEIGHT = 6 };
 
@@ -132,6 +133,8 @@ static bool holds(const verifier *v, const kwg_dependence *edge, const path *fro
         return false;
     if (!tile || (edge->replays ? !repeated : from == to))
         return true;
+    if (tile->tiles->window)
+        return kwg_stencil_keeps(v->plan, tile->tiles->window->stencil, edge);
     return trails_enough(v, edge, tile->tiles, from->node[from->length - 1],
                          to->node[to->length - 1]);
 }
@@ -198,11 +201,51 @@ static bool is_repeatable(const kwg_scheduling *plan, const kwg_stage *stage)
     return !stage->reductions;
 }
 
+/* The cell was computed early enough, and in a margin that the work-group has. */
+static bool has_its_cell(const kwg_window *window, const kwg_instance *instance, int index)
+{
+    const kwg_tap *tap = &instance->update->taps.at[index];
+    if (instance->source[index] == KWG_ZEROS)
+        return window->stencil->fields.at[tap->field].temporary;
+    const kwg_version *source = &window->versions.at[instance->source[index]];
+    const int64_t youngest =
+        kwg_is_across(window->stencil, tap) ? kwg_max(1, source->shared_age) : 0;
+    bool has = kwg_age_at(window, instance, index) >= youngest &&
+               source->field == kwg_field_after(window->stencil, tap->field, instance->replay);
+    for (int axis = 0; axis < window->stencil->rank; axis++) {
+        const kwg_interval needed = instance->trail.margin[axis], made = source->trail.margin[axis];
+        has &= made.low <= needed.low + tap->offset[axis] &&
+               made.high >= needed.high + tap->offset[axis];
+        has &= axis == window->stencil->rank - 1
+                   ? window->fronts.low <= made.low + source->trail.lag &&
+                         window->fronts.high >= needed.high + instance->trail.lag
+                   : window->margin[axis].low <= made.low &&
+                         window->size[axis] + made.high - window->margin[axis].low <=
+                             window->items[axis] * window->cells[axis];
+    }
+    return has;
+}
+
+static bool fits_its_window(const kwg_window *window, const kwg_tree *leaf)
+{
+    bool runs = false;
+    for (const kwg_instance *in = window->instances.at;
+         in < window->instances.at + window->instances.count; in++) {
+        runs |= in->update->leaf == leaf;
+        for (int n = 0; in->update->leaf == leaf && n < in->update->taps.count; n++)
+            if (!has_its_cell(window, in, n))
+                return false;
+    }
+    return runs;
+}
+
 static bool fits_its_tiles(const verifier *v, const path *p)
 {
     const kwg_tree *tile = on_path(p, p->length, KWG_TILE), *leaf = p->node[p->length - 1];
     if (!tile)
         return true;
+    if (tile->tiles->window)
+        return fits_its_window(tile->tiles->window, leaf);
     const kwg_stage *stage = leaf->stage;
     if (kwg_is_swept(&stage->lead->domain))
         return false;

@@ -226,6 +226,14 @@ kw_status kwi_build(kwi_executable *executable, int schedule)
     return KW_OK;
 }
 
+void kwi_free_shadows(kwi_compiled *compiled)
+{
+    const kwg_shadow *shadows = compiled->plan.scheduling.shadows;
+    compiled->choice.no_shadows = true;
+    for (int n = 0; shadows && n < compiled->memories.count; n++)
+        kwi_buffer_free(&compiled->context->device, &compiled->own[shadows[n].buffer]);
+}
+
 void kwi_unbuild(kwi_compiled *compiled)
 {
     kw_context *context = compiled->context;

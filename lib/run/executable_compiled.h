@@ -49,6 +49,7 @@ typedef struct kwi_runner {
 /* Which schedule a sequence runs; see sequence_choice.c. */
 typedef struct kwi_trials {
     bool looked_up, remembered, settled;
+    bool no_shadows; /* the device had no room for overlapped tiles, or they have lost */
     int best;
     int favourite; /* the first guess, or the remembered one, which another must clearly beat */
     double spent;  /* seconds of running */
@@ -108,6 +109,7 @@ bool kwi_is_addressable(const kw_context *context, const kw_array *root);
  * current plan still lacks; and releases all that. The last frees the scratch that plans keep. */
 void kwi_link_plan(kwi_compiled *compiled);
 kw_status kwi_build(kwi_executable *executable, int schedule);
+void kwi_free_shadows(kwi_compiled *compiled);
 void kwi_unbuild(kwi_compiled *compiled);
 void kwi_free_kept(kwi_executable *executable);
 

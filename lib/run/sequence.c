@@ -289,11 +289,13 @@ kw_status kw_sequence_setup(kw_sequence *sequence)
     if (sequence && sequence->split)
         return kwi_sequence_enter_idle(sequence) ? kwi_last_status()
                                                  : sequence->split_hooks->run(sequence, 0, true);
-    if (kwi_sequence_enter(sequence) || kwi_executable_plan(&sequence->executable) ||
-        kwi_build(&sequence->executable,
-                  kwi_choose_schedule(sequence, INT64_MAX, INT64_MAX).schedule))
+    if (kwi_sequence_enter(sequence) || kwi_executable_plan(&sequence->executable))
         return kwi_last_status();
-    return kwi_build(&sequence->executable, kwi_choose_schedule(sequence, 1, 1).schedule);
+    kwi_chosen chosen = kwi_choose_schedule(sequence, INT64_MAX, INT64_MAX);
+    if (kwi_build_schedule(sequence, &chosen))
+        return kwi_last_status();
+    chosen = kwi_choose_schedule(sequence, 1, 1);
+    return kwi_build_schedule(sequence, &chosen);
 }
 
 /* A host call may look inside its own sequence. */

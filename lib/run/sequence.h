@@ -109,6 +109,9 @@ typedef struct kwi_chosen {
 } kwi_chosen;
 
 kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t times);
+
+/* Builds it; or the plain one in its place, if the device has no room for overlapped tiles. */
+kw_status kwi_build_schedule(kw_sequence *sequence, kwi_chosen *chosen);
 void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays, double each);
 
 /* sequence_profile.c: where the time of a command of the current plan goes; NULL on failure. */

@@ -25,6 +25,12 @@ static int count_of(const kwi_compiled *compiled)
     return compiled->plan.scheduling.schedules.count;
 }
 
+static bool overlaps(const kwi_compiled *compiled, int schedule)
+{
+    const kwg_scheduling *plan = &compiled->plan.scheduling;
+    return kwg_overlaps(plan, &plan->schedules.at[schedule]);
+}
+
 /* The code, the sizes and the device. */
 static void make_key(const kwi_compiled *compiled, char key[KEY_SIZE])
 {
@@ -86,11 +92,18 @@ static int usual_schedule(const kwi_compiled *compiled, int best, int64_t left, 
     const kwg_schedule *schedule = &compiled->plan.scheduling.schedules.at[best];
     const kwg_tiling_request *request = &compiled->unit.tiling;
     const kwg_commands *plain = compiled->plan.commands;
+    if (overlaps(compiled, best) && compiled->choice.no_shadows)
+        return PLAIN;
     if (request->extent[0] || request->depth)
         return best;
+    if (overlaps(compiled, best) && 2 * times < schedule->depth)
+        return PLAIN;
     if (schedule->strategy == KWG_TILED && times < 2)
         return PLAIN;
-    bool one_function = !compiled->runners[PLAIN].built;
+    if (overlaps(compiled, best) && compiled->choice.remembered)
+        return best;
+    bool one_function =
+        !compiled->runners[PLAIN].built && compiled->unit.target->schedule == KWG_CHUNKS;
     for (int n = 0; n < plain->count; n++)
         one_function &= plain->at[n].kind != KWG_DO_LAUNCH || plain->at[n].function == 0;
     const double gain = compiled->choice.missed + schedule->seconds * (double)left;
@@ -151,6 +164,21 @@ kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t time
     return (kwi_chosen){usual, !choice->settled || usual != choice->best, false};
 }
 
+kw_status kwi_build_schedule(kw_sequence *sequence, kwi_chosen *chosen)
+{
+    kwi_compiled *compiled = sequence->executable.current;
+    const kw_status status = kwi_build(&sequence->executable, chosen->schedule);
+    if (!overlaps(compiled, chosen->schedule) ||
+        (status != KW_ERROR_MEMORY && status != KW_ERROR_LIMIT))
+        return status;
+    kwi_free_shadows(compiled);
+    compiled->choice.settled = compiled->choice.looked_up = true;
+    compiled->choice.best = chosen->schedule;
+    compiled->texts[KWI_EXPLANATION] = NULL;
+    *chosen = (kwi_chosen){.schedule = PLAIN};
+    return kwi_build(&sequence->executable, PLAIN);
+}
+
 void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays, double each)
 {
     kwi_compiled *compiled = sequence->executable.current;
@@ -176,6 +204,8 @@ void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays,
     compiled->texts[KWI_EXPLANATION] = NULL;
     if (choice->settled)
         remember(compiled);
+    if (choice->settled && !overlaps(compiled, choice->best))
+        kwi_free_shadows(compiled);
 }
 
 void kwi_explain_choice(kwg_text *out, const kwi_compiled *compiled)
@@ -183,6 +213,10 @@ void kwi_explain_choice(kwg_text *out, const kwi_compiled *compiled)
     const kwg_scheduling *plan = &compiled->plan.scheduling;
     const kwi_trials *choice = &compiled->choice;
     bool tried = false;
+    if (choice->no_shadows && overlaps(compiled, choice->best)) {
+        kwg_line(out, "The device had no room for overlapped tiles, so the plain schedule runs");
+        return;
+    }
     for (int n = 0; n < count_of(compiled); n++) {
         if (!compiled->runners[n].trials)
             continue;

@@ -228,7 +228,8 @@ static kw_status run_pass(run *r, int64_t depth)
     return KW_OK;
 }
 
-/* Passes are of about equal depths, since a shallow last one would reuse little. */
+/* Passes are of about equal depths, since a shallow last one would reuse little. Overlapped tiles
+ * are quickest at their full depth. */
 static kw_status issue(run *r, int64_t replays)
 {
     kwi_executable *executable = r->executable;
@@ -237,10 +238,12 @@ static kw_status issue(run *r, int64_t replays)
     kw_status status = KW_OK;
     while (!status && r->issued < end && !r->sequence->stopping) {
         const int64_t left = end - r->issued;
-        const int64_t passes =
-            (left - 1) / executable->current->plan.scheduling.schedules.at[r->schedule].depth + 1;
+        const kwg_scheduling *plan = &executable->current->plan.scheduling;
+        const kwg_schedule *schedule = &plan->schedules.at[r->schedule];
+        const int64_t passes = (left - 1) / schedule->depth + 1;
         const uint64_t generation = executable->generation;
-        status = run_pass(r, (left - 1) / passes + 1);
+        status = run_pass(r, kwg_overlaps(plan, schedule) ? kwg_min(left, schedule->depth)
+                                                          : (left - 1) / passes + 1);
         if (status || !has_host_steps || r->issued == end)
             continue;
         status = kwi_executable_plan(executable);
@@ -284,10 +287,11 @@ static kw_status replay_all(run *r, int64_t times, bool stoppable)
     while (!status && r->issued < times && !r->sequence->stopping) {
         if (kwi_executable_plan(executable))
             return kwi_last_status();
-        const kwi_chosen chosen = kwi_choose_schedule(r->sequence, times - r->issued, times);
-        r->schedule = chosen.schedule;
-        if (kwi_executable_ready(executable, r->schedule))
+        kwi_chosen chosen = kwi_choose_schedule(r->sequence, times - r->issued, times);
+        if (kwi_build_schedule(r->sequence, &chosen) ||
+            kwi_executable_ready(executable, chosen.schedule))
             return kwi_last_status();
+        r->schedule = chosen.schedule;
         const uint64_t generation = executable->generation;
         const int64_t first = r->issued, count = stretch(r, times - first, chosen, stoppable, each);
         const double start = clock_seconds();
@@ -349,8 +353,10 @@ kw_status kwi_sequence_begin(kw_sequence *sequence, int64_t times)
     sequence->stopping = false;
     if (kwi_executable_plan(&sequence->executable))
         return kwi_last_status();
-    return kwi_executable_ready(&sequence->executable,
-                                kwi_choose_schedule(sequence, times, times).schedule);
+    kwi_chosen chosen = kwi_choose_schedule(sequence, times, times);
+    return kwi_build_schedule(sequence, &chosen)
+               ? kwi_last_status()
+               : kwi_executable_ready(&sequence->executable, chosen.schedule);
 }
 
 kw_status kw_sequence_run(kw_sequence *sequence, int64_t times)

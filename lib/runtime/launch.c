@@ -170,6 +170,10 @@ kw_status kwi_launch(kwi_device *device, cl_kernel launcher, const kwi_grid *gri
 {
     if (seconds)
         return launch_timed(device, launcher, grid, seconds);
+    /* On a GPU an event nearly doubles the cost of a launch, and a failure fails the next wait. */
+    if (!device->pocl)
+        return enqueue(device, device->queue, launcher, grid, NULL) ? kwi_last_status()
+                                                                    : kwi_queued(device);
     if ((device->launch_count == KWI_MAX_PENDING && kwi_wait(device)) ||
         enqueue(device, device->queue, launcher, grid, &device->launches[device->launch_count]))
         return kwi_last_status();

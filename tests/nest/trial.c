@@ -106,6 +106,8 @@ static void choose_tuning(ref_dice *dice, kwg_tuning *tuning)
     tuning->grid_items = (int)ONE_OF(dice, 16, 16, 32);
     tuning->grid_rows = ref_between(dice, 1, 4);
     tuning->warp = 4;
+    /* Overlapped tiles need local arrays, which only a driver has. */
+    tuning->window_depth = 0;
     /* So that the clock decides nothing. */
     tuning->pace_seconds = 1e9;
 }
