@@ -54,5 +54,5 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar --create --gzip --file $(BUILD)/kernweave-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
-	  --transform 's|^|kernweave-$(VERSION)/|' $(wildcard Makefile README COPYING .ci .clang-* ruff.toml \
+	  --transform 's|^|kernweave-$(VERSION)/|' $(wildcard Makefile README COPYING .ci .clang-* .ruff.toml \
 	  include generators lib tests examples docs)
