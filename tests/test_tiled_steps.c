@@ -37,7 +37,8 @@ START_TEST(a_clock_a_source_probes_and_an_unread_sum_stay_in_tiles)
     scalar_of("at", KW_I32, 20);
     scalar_of("peak", KW_F32, 0);
     compare(formula_sequence("t += 0.25; p += 0.125*laplacian(u) + t; t *= 1.5; u += 0.5*p - t;"
-                             "u[64,48] += wavelet[n]; p[at,at + n] -= t; at += 5;"
+                             "u[64,48] += wavelet[n]; u[at,n] += 1; u[n,at] -= 2;"
+                             "p[at,at + n] -= t; at += 5;"
                              "trace[i,n] = u[px,py]; energy[n] = sum(u*u);"
                              "peak = max(peak, maximum(p)); n++"),
             0, 16, 3);

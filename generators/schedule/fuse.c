@@ -50,11 +50,20 @@ static bool has_memory(const int *memories, int count, int memory)
     return false;
 }
 
+/* A single point whose cell is known only as it runs. Fused with another, it would be in two
+ * places, and so in no one tile. */
+static bool roams(const placer *p, kwg_vertex vertex)
+{
+    return p->plan->graph.positions[vertex].locator &&
+           kwg_box_points(&p->unit->kernels.at[kwg_kernel_of(vertex)].box) == 1;
+}
+
 /* The earliest launch for the later vertex of an edge, if it fuses where it must. */
 static int launch_after(const placer *p, const kwg_dependence *edge)
 {
     const bool shares = kwg_phase_of(edge->to) == KWG_ONCE ||
-                        (edge->pointwise && kwg_phase_of(edge->from) == KWG_POINTS);
+                        (edge->pointwise && kwg_phase_of(edge->from) == KWG_POINTS &&
+                         !roams(p, edge->from) && !roams(p, edge->to));
     return p->launch_of[kwg_kernel_of(edge->from)] - shares;
 }
 
