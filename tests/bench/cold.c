@@ -1,4 +1,4 @@
-/* The time to a first result with empty caches, in a new process each time. */
+/* The time to a first result with empty caches or full ones, in a new process each time. */
 #include "child.h"
 
 #include <stdio.h>
@@ -10,6 +10,7 @@ typedef struct program {
     kw_type type;
     int rank, halo, components;
     int64_t size;
+    bool warm; /* it has run once before */
 } program;
 
 typedef struct start {
@@ -21,6 +22,7 @@ typedef struct start {
 static const program masked = {"masked", KW_F64, 3, 1, 1, 31},
                      strided = {"strided", KW_F64, 3, 1, 1, 31},
                      runge_kutta = {"runge-kutta", KW_F32, 2, 1, 3, 256},
+                     warm = {"runge-kutta", KW_F32, 2, 1, 3, 256, true},
                      hundred = {"hundred", KW_F32, 2, 1, 1, 256},
                      once = {"once", KW_F32, 2, 1, 1, 256},
                      euler = {"euler", KW_F32, 2, 2, 4, 2048};
@@ -56,10 +58,8 @@ static void write_start(const program *of)
     free(values);
 }
 
-static double time_start(void *state)
+static double run_with_caches(const start *s, const char *folder)
 {
-    const start *s = state;
-    char *folder = new_folder();
     char *words[] = {
         format("KW_CACHE_DIR=%s/kernweave", folder), format("POCL_CACHE_DIR=%s/pocl", folder),
         format("CUDA_CACHE_PATH=%s/cuda", folder), format("%lld", (long long)size_of(s->of))};
@@ -72,8 +72,18 @@ static double time_start(void *state)
     side.close(side.state);
     for (size_t n = 0; n < COUNT(words); n++)
         free(words[n]);
-    free(folder);
     return strtod(side.note, NULL);
+}
+
+static double time_start(void *state)
+{
+    const start *s = state;
+    char *folder = new_folder();
+    if (s->of->warm)
+        run_with_caches(s, folder);
+    const double seconds = run_with_caches(s, folder);
+    free(folder);
+    return seconds;
 }
 
 /* A start can take minutes, so each is timed once unless the options ask for more. */
@@ -142,6 +152,12 @@ static void measure_runge_kutta(const char *name)
         time_alone(name, &runge_kutta);
 }
 
+static void measure_warm(const char *name)
+{
+    if (!race_earlier(name, &warm))
+        time_alone(name, &warm);
+}
+
 static void measure_hundred(const char *name)
 {
     race_itself(name, &hundred, "itself: recorded once, and run 100 times", &once);
@@ -163,4 +179,5 @@ const special_case cold_cases[] = {
     {"cold-strided", "the same with colours by strides", measure_strided},
     {"cold-runge-kutta", "the first shallow-water step, of 48 kernels", measure_runge_kutta},
     {"cold-hundred", "one kernel and a swap, recorded 100 times", measure_hundred},
+    {"warm-runge-kutta", "the shallow-water step again, from the disk cache", measure_warm},
     {NULL}};

@@ -27,9 +27,9 @@ static const char usage[] =
 
 /* The manual's tables, in order. */
 static const char *const cpu_table[] = {
-    "euler",      "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",
-    "fdtd",       "lattice*",  "multigrid", "sparse-27",   "small-*", "cold-*",
-    "tiled-heat", "triad",     "chain",     "sum",         "math",    NULL};
+    "euler",    "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",   "fdtd",
+    "lattice*", "multigrid", "sparse-27", "small-*",     "cold-*",  "warm-*", "tiled-heat",
+    "triad",    "chain",     "sum",       "math",        NULL};
 static const char *const gpu_table[] = {"euler", "hdiff", "seismic", "wave", "fdtd", "gpu-*", NULL};
 
 /* The application that this process runs for another, which has a mocked machine timed so. */
