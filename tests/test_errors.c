@@ -179,6 +179,10 @@ START_TEST(null_reports_only_a_constructor_of_its_kind)
     kw_merger *merger = kw_merger_new(kw_array_context(missing), NULL);
     ASSERT_FAILS(kw_merger_setup(merger), KW_ERROR_SHAPE,
                  "the merger is NULL; this failed earlier: cannot make 'pressure'");
+
+    kw_close(kw_open(NULL));
+    ck_assert_int_eq(kw_array_fill(NULL, 1), KW_ERROR_ARGUMENT);
+    ck_assert_str_eq(kw_error(), "the array is NULL");
 }
 END_TEST
 

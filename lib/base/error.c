@@ -89,6 +89,13 @@ void *kwi_unmade_from(const char *kind, const char *source)
     return NULL;
 }
 
+void kwi_forget_unmade(void)
+{
+    for (size_t n = 0; n < KWG_COUNT(kinds); n++)
+        if (&last.unmade[n] != unmade("context"))
+            last.unmade[n].status = KW_OK;
+}
+
 kw_status kwi_fail_null(const char *kind)
 {
     const bool foreign = last.foreign;

@@ -17,6 +17,9 @@ kw_status kwi_out_of_memory(void);
 void *kwi_unmade(const char *kind);
 kw_status kwi_fail_null(const char *kind);
 
+/* For a context that closes: what it could not make is no cause of a later NULL. */
+void kwi_forget_unmade(void);
+
 /* For a NULL of one kind that was derived from a NULL of another. The last error stays. */
 void *kwi_unmade_from(const char *kind, const char *source);
 

@@ -80,6 +80,7 @@ void kw_close(kw_context *context)
         hooks->forget_array(context, NULL);
     if (hooks->close_kernels)
         hooks->close_kernels(context);
+    kwi_forget_unmade();
     destroy(context);
 }
 
