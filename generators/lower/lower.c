@@ -264,6 +264,7 @@ static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal
                      .body = KWG_NEW(arena, kwg_body, 1),
                      .variable_ids.arena = arena,
                      .written.arena = arena,
+                     .stored.arena = arena,
                      .versions.arena = arena};
     l.body->arena = arena;
     kwg_body_reserve(l.body, l.unit->graph.nodes.count / l.unit->kernels.count * job->kernel_count);

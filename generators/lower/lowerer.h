@@ -80,6 +80,7 @@ typedef struct kwg_lowerer {
     uint64_t trip_start; /* what was known before it of variables that loops change is void */
 
     kwg_map written; /* stores, as kwg_storage_of and the latest kernel that has one */
+    kwg_map stored;  /* likewise, and the object of the latest so far */
     kwg_map versions;
     uint64_t clock, oldest_version;
 } kwg_lowerer;

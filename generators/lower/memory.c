@@ -2,6 +2,8 @@
 #include "ir/interval.h"
 #include "lower/lowerer.h"
 
+#include <string.h>
+
 /* Parts of a storage that have a version, besides the components. */
 enum { ANY_PART = -1, EVERY_PART = -2 };
 
@@ -195,6 +197,29 @@ static kwg_value unreadable(kwg_lowerer *l, const kwg_cell *cell)
     return kind == KWG_LOCAL_ARRAY || (changed && !to_scalar) ? KWG_PER_POINT : 0;
 }
 
+static bool has_same_cells(const kwg_object *a, const kwg_object *b)
+{
+    return a->kind == KWG_ARRAY && !a->temporary && a->type == b->type &&
+           !memcmp(&a->shape, &b->shape, sizeof a->shape) && a->layout.origin == b->layout.origin &&
+           !memcmp(a->layout.stride, b->layout.stride, sizeof a->layout.stride) &&
+           !memcmp(a->first, b->first, sizeof a->first) &&
+           !memcmp(a->step, b->step, sizeof a->step);
+}
+
+/* The value that the cell has just been given, or 0. A swap may have renamed its array since. */
+static kwg_value forwarded_to(kwg_lowerer *l, kwg_value load, const kwg_cell *cell)
+{
+    const kwg_instruction *made = &l->body->code.at[load];
+    const int64_t *stored = kwg_map_find(&l->stored, kwg_storage_of(l->unit, cell->object));
+    if (made->forwarded || made->guarded || !stored || *stored == cell->object ||
+        !has_same_cells(object_of(l, cell), &l->unit->objects.at[*stored]))
+        return made->forwarded;
+    kwg_cell renamed = *cell;
+    renamed.object = (int)*stored;
+    load = make_load(l, plain_access(l, KWG_LOAD, &renamed), &renamed);
+    return l->body->code.at[load].forwarded;
+}
+
 static kwg_result load_as_stored(kwg_lowerer *l, const kwg_cell *cell)
 {
     const kwg_object *object = object_of(l, cell);
@@ -219,9 +244,9 @@ static kwg_result load_as_stored(kwg_lowerer *l, const kwg_cell *cell)
     }
     const kwg_value fault = guard(l, &load, cell);
     value = make_load(l, load, cell);
-    kwg_instruction *made = &l->body->code.at[value];
-    made->conditional &= cell->conditional;
-    return (kwg_result){made->forwarded ? made->forwarded : value, fault};
+    l->body->code.at[value].conditional &= cell->conditional;
+    const kwg_value forwarded = forwarded_to(l, value, cell);
+    return (kwg_result){forwarded ? forwarded : value, fault};
 }
 
 kwg_result kwg_lower_load(kwg_lowerer *l, const kwg_cell *cell)
@@ -268,6 +293,7 @@ void kwg_lower_store(kwg_lowerer *l, const kwg_cell *cell, kwg_result value)
         return;
     const kwg_value load = make_load(l, plain_access(l, KWG_LOAD, cell), cell);
     l->body->code.at[load].forwarded = value.value;
+    kwg_map_put(&l->stored, kwg_storage_of(l->unit, cell->object), cell->object);
 }
 
 kwg_value kwg_lower_atomic(kwg_lowerer *l, const kwg_cell *cell, kwg_result value)
