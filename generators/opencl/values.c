@@ -234,12 +234,17 @@ static const char *conversion(kwg_writer *w, const kwg_instruction *in, int lane
     return cast(w, in->type, lanes, operand);
 }
 
-/* C's own operators, where they can neither overflow nor trap: the compiler makes more of them. */
+/* C's own operators, where they can neither overflow, trap nor lose a NaN: the compiler makes more
+ * of them. */
 static const char *plain_pattern(const kwg_writer *w, const kwg_instruction *in)
 {
     const kwg_instruction *right = kwg_at(w, in->operand[1]);
-    if (kwg_is_float(in->type))
-        return NULL;
+    if (kwg_is_float(in->type)) {
+        const bool number = right->op == KWG_CONSTANT && !isnan(kwg_bits_real(right->bits));
+        if (!number || (in->op != KWG_MIN && in->op != KWG_MAX))
+            return NULL;
+        return in->op == KWG_MIN ? "$a >= $b ? $b : $a" : "$a <= $b ? $b : $a";
+    }
     if (in->op == KWG_NOT && in->variation == KWG_VARYING && w->lanes > 1)
         return "~$a";
     if (in->affine.unknown == KWG_EXACT && kwg_operators[in->op].wraps)

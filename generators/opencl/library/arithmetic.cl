@@ -86,6 +86,22 @@ $S $T @($T x) { return x < 0 ? as_$T(-as_$U(x)) : x; }
 ## abs
 $S $T @($T x) { return x; }
 
+##
+These pass NaN on. The plain choice is one vector instruction, which passes on that of b, and a mask
+of ones makes a NaN of its result.
+
+## min vector clang
+$S $T @($T a, $T b) { return as_$T(as_$I(a < b ? a : b) | (a != a)); }
+
+## min
+$S $T @($T a, $T b) { return ((a < b) | (a != a)) ? a : b; }
+
+## max vector clang
+$S $T @($T a, $T b) { return as_$T(as_$I(a > b ? a : b) | (a != a)); }
+
+## max
+$S $T @($T a, $T b) { return ((a > b) | (a != a)) ? a : b; }
+
 ## sign
 $S $T @($T x) { return x > 0 ? ($T)1 : x < 0 ? ($T)-1 : x == 0 ? ($T)0 : x; }
 
