@@ -111,7 +111,7 @@ void kwg_compile(kwg_plan *plan, kwg_unit *unit, kwg_arena *scratch, kwg_text *d
 static void judge_again(void *data)
 {
     const kwg_scheduling *plan = data;
-    kwg_judge(plan->unit, plan->footprints, plan->arena->escape);
+    kwg_judge(plan->unit, plan->footprints, false, plan->arena->escape);
 }
 
 bool kwg_plan_move(kwg_plan *plan, const kwg_domain *domain)

@@ -95,6 +95,31 @@ START_TEST(a_total_must_fit_its_scalar)
 }
 END_TEST
 
+START_TEST(a_real_total_must_fit_an_integer)
+{
+    static const struct {
+        double total;
+        bool fits;
+    } CASES[] = {{0x1p31 - 0.5, true},
+                 {0x1p31, false},
+                 {-0x1p31 - 0.5, true},
+                 {-0x1p31 - 1, false},
+                 {NAN, false}};
+    kw_array *u = zeros("u", KW_F64, kw_1d(2));
+    kw_scalar *total = scalar_of("total", KW_I32, 0);
+    kw_kernel *kernel = formula_kernel("total = sum(u)");
+    for (int n = 0; n < COUNT_OF(CASES); n++) {
+        ASSERT_OK(kw_array_fill(u, CASES[n].total / 2));
+        if (CASES[n].fits) {
+            ASSERT_OK(run_kernel(kernel));
+            ASSERT_VALUE(total, trunc(CASES[n].total));
+        } else {
+            ASSERT_FAILS(run_kernel(kernel), KW_ERROR_BOUNDS, "a real total overflowed i32");
+        }
+    }
+}
+END_TEST
+
 START_TEST(unsigned_totals_may_be_subtracted_but_not_overflow)
 {
     filled("a", KW_U64, kw_1d(3), 0x1p62);
@@ -198,6 +223,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(run, a_division_by_zero_is_reported_where_its_result_is_used);
     tcase_add_test(run, a_report_gives_the_statement_and_the_subscript);
     tcase_add_test(run, a_total_must_fit_its_scalar);
+    tcase_add_test(run, a_real_total_must_fit_an_integer);
     tcase_add_test(run, unsigned_totals_may_be_subtracted_but_not_overflow);
     tcase_add_test(run, a_total_must_fit_64_bits);
     tcase_add_test(run, a_function_runs_only_at_the_points_that_reach_it);

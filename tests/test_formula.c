@@ -144,7 +144,7 @@ START_TEST(functions_and_vectors)
         {"pow(x, 2) + powf(x, 3)", 5.625},
         {"1/pow(m, 2) + n/pow(2, 3)", 1.125},
         {"sqrt(pow(n*20000, 2))", 140000},
-        {"n/fabs(2) + 1/m**2", 3.5},
+        {"n/fabs(2) + (1/m**2 << 1)", 3.5},
         {"min(n, m)", 2},
         {"max(1, n, x, m)", 7},
         {"fminf(x, NAN)", 1.5},

@@ -62,7 +62,22 @@ static const mistake slips[] = {
     {"int @h = m/2*2", "int(a)/b"},
     {"y @= 2*(u > 0 ? m/2 : 1)", "int(a)/b"},
     {"for (int q = 0; q @< m/2; q++) v += q", "int(a)/b"},
+    /* truncated quotients in reals */
+    {"v @= i/n", "write double(a)/b, and for the truncated one long(a/b)"},
+    {"v @= 1/n", "double(a)/b"},
+    {"v @= 1/(y + 1)", "double(a)/b"},
+    {"v @= i/extent(u, 0)", "double(a)/b"},
+    {"v @= 1 - 2*((2*i + 1)/(2*n))", "double(a)/b"},
+    {"v = @sin((i - n/2)/n)", "double(a)/b"},
+    {"v = i/n @< 0.5", "double(a)/b"},
+    {"v @= u > 0 ? i/n : 0", "double(a)/b"},
+    {"let dx = m/n; v @= i*dx - 1", "double(a)/b"},
+    {"let x = i/n; v = u@*x**2", "double(a)/b"},
+    {"float @x = i/n", "double(a)/b"},
+    {"float twice(float a) { return 2*a; } v = @twice(i/n)", "double(a)/b"},
+    {"v = 0.5@*(sum(u > 0)/m)", "double(a)/b"},
     /* literals that do not fit */
+    {"const int t[] = {1, 300}; b @= t[1]", "300 does not fit u8"},
     {"b @= 300", "300 does not fit u8"},
     {"b @= -1", "-1 does not fit u8"},
     {"b @= 300l", "does not fit u8"},
@@ -161,6 +176,8 @@ static const char *const innocent[] = {
     "v = m/2*u + (i - m/2)*0.5 + i*(1/3) + (u < 1/2) + (1/2 == 0.5) + i/(8/2)",
     "y = int(m)/2*2 + floordiv(m, 2) + int(m/2) + floor(m/2) + (i == 8/2) + (i < double(m)/2)",
     "y = 8/2; y = i + 8/2; v = u[8/2]; y = 2.0/3*n; int h = m/2; double d = i - m/2; y = d",
+    "v = double(i)/n + long(i/n) + floordiv(i, n) + float(1/n) + i/n*n + i/n%2 + u[i/n] + y/n",
+    "let q = i/n; int r = q; y = q; v = long(q) + r; n = sum(y)/2",
     "b = 255; b = uchar(300); b += 300; y = 1e3; y = int(0.5); y = -2147483648; v = 16777217",
     "v = select(u > 0, n > 1, n > 2) + select(n, u, v)",
     "v = u/0 + 1/0 + fmod(u, 0)",
@@ -213,6 +230,21 @@ START_TEST(what_only_looks_like_a_slip_is_accepted)
 }
 END_TEST
 
+START_TEST(a_constant_divisor_is_judged_by_the_domain)
+{
+    static const char *const fractions[] = {"v = i/8", "v = i/m", "v = 2*i/8 - 1", "v = u*(i/100)",
+                                            "let x = (i + 1)/9; v = sqrt(1 - x*x)"};
+    for (size_t n = 0; n < KWG_COUNT(fractions); n++) {
+        kw_kernel *kernel = with_m();
+        ASSERT_OK(kw_kernel_formula(kernel, fractions[n]));
+        ck_assert_msg(!kw_kernel_source(kernel), "accepted: %s", fractions[n]);
+        ASSERT_ERROR_HAS("double(a)/b, and for the truncated one long(a/b)");
+    }
+    kw_kernel *meant = formula_kernel("v = i/2 + u*(i/4) + u*long(i/8) + float(i/9); y = i/8");
+    ck_assert_msg(kw_kernel_source(meant), "%s", kw_error());
+}
+END_TEST
+
 START_TEST(equal_draws_are_found_across_formulas)
 {
     kw_kernel *kernel = with_m();
@@ -231,6 +263,7 @@ Suite *kw_test_suite(void)
     tcase_add_checked_fixture(text, open_target, close_target);
     tcase_add_loop_test(text, a_slip_is_refused_with_what_to_write, 0, KWG_COUNT(slips));
     tcase_add_loop_test(text, what_only_looks_like_a_slip_is_accepted, 0, KWG_COUNT(innocent));
+    tcase_add_test(text, a_constant_divisor_is_judged_by_the_domain);
     tcase_add_test(text, equal_draws_are_found_across_formulas);
     return suite;
 }

@@ -94,9 +94,20 @@ START_TEST(a_certain_race_cannot_be_declared_away)
         "odd = whole[2*i+3]",
         "v = 0; twice[2*i] = twice[i]",
         "atomic_add(u[i+1], 1); v = u",
+        "for (int n = 0; n < 2; n++) u += u[i+n]",
+        "for (int n = 0; n < 1000; n++) { let left = u[i-1]; u = left; }",
+        "u = i > 0 ? u[i-1] : 0",
+        "if (i == 0) return; u = u[i-1]",
+        "u[i/2] = v",
+        "u = u[mod(i - 1, extent(u, 0))]",
+        "if ((i + j)%2 == 0) g = g[i+1,j+1]",
     };
-    static const char *const POSSIBLE[] = {"u[index] = v", "u = u[i+s]", "if (v > 0) u = u[i+1]",
-                                           "if (i == 3) u[0] = v", "u = u[index]"};
+    static const char *const POSSIBLE[] = {
+        "u[index] = v",         "u = u[i+s]",   "if (v > 0) u = u[i+1]",
+        "if (i == 3) u[0] = v", "u = u[index]", "let left = u[i-1]; if (i%2 == 1) u = left"};
+    /* Only some values of the scalar could keep these points apart. */
+    static const char *const LIKELY[] = {"for (int n = 0; n < s; n++) u = u[i-1]",
+                                         "if ((i + j)%2 == s) g = g[i+1,j+1]"};
     make_arrays();
     kw_array_view(zeros("whole", KW_F32, kw_1d(34)), "odd", kw_1d(16), (int64_t[]){1},
                   (int64_t[]){2});
@@ -108,6 +119,11 @@ START_TEST(a_certain_race_cannot_be_declared_away)
     for (int n = 0; n < COUNT_OF(POSSIBLE); n++) {
         ASSERT_REFUSED(POSSIBLE[n], KW_ERROR_HAZARD, "kw_kernel_independent");
         ASSERT_OK(set_up_as_independent(POSSIBLE[n]));
+    }
+    for (int n = 0; n < COUNT_OF(LIKELY); n++) {
+        ASSERT_REFUSED(LIKELY[n], KW_ERROR_HAZARD, "second array");
+        ASSERT_LACKS(kw_error(), "independent");
+        ASSERT_OK(set_up_as_independent(LIKELY[n]));
     }
     ASSERT_REFUSED("u = u[i+2]", KW_ERROR_HAZARD,
                    "(i = 2) writes a cell of 'u' that the point (i = 0) reads");

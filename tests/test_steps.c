@@ -241,6 +241,24 @@ START_TEST(a_total_must_fit_its_cell)
 }
 END_TEST
 
+START_TEST(totals_are_ready_for_the_points_that_read_them)
+{
+    kw_array *u = ramp("u", KW_F64, kw_2d(4, 2)), *v = ramp("v", KW_F64, kw_1d(5));
+    kw_array *p = ARRAY_OF("p", KW_F64, 1, 3, 4), *x = zeros("x", KW_F64, kw_1d(5));
+    kw_scalar *variance = scalar_of("variance", KW_F64, 0), *gap = scalar_of("gap", KW_F64, 0);
+    ASSERT_OK(kw_evaluate(ctx, "variance = mean((v - mean(v))**2); gap = mean(v - mean(u));"
+                               "u -= mean(u); p = cumsum(p, 0)/sum(p);"
+                               "field scaled = v/maximum(v); x = scaled;"
+                               "over (i = 1 to 2) v = sum(v);"));
+    ASSERT_VALUE(variance, 2);
+    ASSERT_VALUE(gap, 2 - 51.5);
+    ASSERT_EACH(u, i + 100 * j - 51.5);
+    ASSERT_CELLS(p, 0.125, 0.5, 1);
+    ASSERT_EACH(x, i / 4.0);
+    ASSERT_CELLS(v, 0, 3, 3, 3, 4);
+}
+END_TEST
+
 START_TEST(evaluate_keeps_what_it_built_while_the_names_hold)
 {
     const char *const text = "u += u[i-1] + pi";
@@ -283,6 +301,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(statements, functions_serve_later_calls_fields_twins_and_stages);
     tcase_add_test(statements, ranges_halo_rules_and_variables_in_the_text);
     tcase_add_test(statements, a_total_must_fit_its_cell);
+    tcase_add_test(statements, totals_are_ready_for_the_points_that_read_them);
     tcase_add_test(statements, evaluate_keeps_what_it_built_while_the_names_hold);
     return suite;
 }

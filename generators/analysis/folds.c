@@ -94,7 +94,8 @@ static void check_axes(const expansion *e)
     if (e->kept == all)
         REFUSE(e, KW_ERROR_HAZARD,
                "its target names every axis, which leaves none to reduce; name only those that "
-               "stay, as in m[j] = sum(u). To use a total at each point takes two kernels");
+               "stay, as in m[j] = sum(u). To use a total at each point takes two kernels, or a "
+               "statement of a step formula outside any block");
     if (loose)
         REFUSE(e, KW_ERROR_SHAPE,
                "outside the reduction its value varies along %c, which the target does not name",

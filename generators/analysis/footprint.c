@@ -2,7 +2,7 @@
 
 #include "analysis/domain.h"
 #include "analysis/judge.h"
-#include "analysis/rehearsal.h"
+#include "analysis/local_races.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -184,6 +184,7 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
     const kwg_body *body = lower_alone(unit, index, KWG_POINTS, scratch);
     if (!kernel->has_box) {
         kwg_domain_find(unit, kernel, body);
+        kwg_judge_quotients(kernel, body);
         if (depends_on_box(body, kernel->rank) || kwg_box_points(&kernel->box) > KWG_FEW_POINTS) {
             kwg_arena_rewind(scratch, mark);
             kwg_arena_mark(scratch);
@@ -207,7 +208,7 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
         kwg_judge_local_arrays(unit, index, scratch);
     kwg_arena_rewind(scratch, mark);
     kwg_footprint_move(unit, kernel, footprint);
-    kwg_judge(unit, footprint, scratch->escape);
+    kwg_judge(unit, footprint, true, scratch->escape);
 }
 
 int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const kwg_kernel *kernel)

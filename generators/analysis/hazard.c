@@ -5,6 +5,7 @@
 
 #include "analysis/judge.h"
 #include "analysis/overlap.h"
+#include "analysis/witnesses.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ typedef struct pair {
     const kwg_kernel *kernel;
     const kwg_access *access[2];
     kwg_affine index[2][4];
+    bool rehearses; /* a pair that is in doubt has yet to ask for that */
 } pair;
 
 static const kwg_object *object_of(const pair *p, int side)
@@ -209,7 +211,7 @@ static kwg_phrase describe_point(const kwg_kernel *kernel, const int64_t point[3
 }
 
 /* For points that differ along one axis alone. */
-static kwg_phrase suggest_sweep(const kwg_kernel *kernel, int64_t point[2][3])
+static kwg_phrase suggest_sweep(const kwg_kernel *kernel, const int64_t point[2][3])
 {
     kwg_phrase phrase = {""};
     int axis = 0, apart = 0;
@@ -220,10 +222,46 @@ static kwg_phrase suggest_sweep(const kwg_kernel *kernel, int64_t point[2][3])
         return phrase;
     const bool up = point[0][axis] < point[1][axis];
     snprintf(phrase.text, sizeof phrase.text,
-             " or, to pass new values on along %c, sweep it: kw_kernel_sweep(kernel, %d, %d), or "
+             ". Or, to pass new values on along %c, sweep it: kw_kernel_sweep(kernel, %d, %d), or "
              "over (%c %s) in a step formula",
              "ijk"[axis], axis, up ? 1 : -1, "ijk"[axis], up ? "up" : "down");
     return phrase;
+}
+
+static _Noreturn void refuse_race(const pair *p, const kwg_race *race, kwg_escape *escape)
+{
+    const kwg_kernel *kernel = p->kernel;
+    const kwg_object *objects = p->unit->objects.at;
+    const kwg_phrase written = kwg_describe_name(objects[race->object[0]].name, "array");
+    const kwg_phrase first = describe_point(kernel, race->point[0]);
+    const kwg_phrase second = describe_point(kernel, race->point[1]);
+    const char *claim = kernel->options.independent ? "its points are not independent: " : "";
+    if (race->both_write && race->statement[0] == race->statement[1] &&
+        race->object[0] == race->object[1])
+        kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, race->statement[0],
+                          "%sthe points (%s) and (%s) write the same cell of %s; use a reduction "
+                          "or an atomic, as in r[j] = sum(u) or atomic_add(r[j], u), or give the "
+                          "target each coordinate of the domain",
+                          claim, first.text, second.text, written.text);
+    kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, race->statement[0],
+                      "%sthe point (%s) writes a cell of %s that the point (%s) %s through %s in "
+                      "%s; write to a second array and swap, as a step formula does for a "
+                      "statement outside any block or loop%s",
+                      claim, first.text, written.text, second.text,
+                      race->both_write ? "writes" : "reads",
+                      kwg_describe_name(objects[race->object[1]].name, "array").text,
+                      race->statement[1]->label, suggest_sweep(kernel, race->point).text);
+}
+
+/* Whether the accesses are under one colouring, and setup knows their cells. */
+static bool share_colouring(const pair *p)
+{
+    for (int axis = 0; axis < 4; axis++)
+        if (p->access[0]->index[axis].unknown != KWG_EXACT ||
+            p->access[1]->index[axis].unknown != KWG_EXACT)
+            return false;
+    const kwg_value condition = p->access[0]->colourings[0].condition;
+    return condition && condition == p->access[1]->colourings[0].condition;
 }
 
 static void judge_pair(pair *p, kwg_escape *escape)
@@ -233,45 +271,38 @@ static void judge_pair(pair *p, kwg_escape *escape)
     if (other->phase != KWG_POINTS || (write->atomic && other->atomic) ||
         kwg_overlap(p->unit, write, kernel, other, kernel) != KWG_CROSSING)
         return;
-    int64_t point[2][3];
-    bool certain = false;
+    kwg_race race = {.object = {write->object, other->object},
+                     .statement = {write->statement, other->statement},
+                     .both_write = other->writes};
     if (object_of(p, 0)->root == object_of(p, 1)->root) {
         find_indices(p);
         if (ordered_by_sweep(p) || apart_by_colour(p) || apart_by_block(p))
             return;
-        certain = find_witnesses(p, point);
+        if (find_witnesses(p, race.point))
+            refuse_race(p, &race, escape);
     }
-    if (kernel->options.independent && !certain)
+    if (p->rehearses)
+        race = kwg_rehearse_points(p->unit, kernel, escape);
+    p->rehearses = false;
+    if (race.evidence >= (kernel->options.independent ? KWG_CERTAIN : KWG_LIKELY))
+        refuse_race(p, &race, escape);
+    if (kernel->options.independent)
         return;
 
     const kwg_phrase written = kwg_describe_name(object_of(p, 0)->name, "array");
-    const kwg_phrase through = kwg_describe_name(object_of(p, 1)->name, "array");
-    const char *verb = other->writes ? "write" : "read";
-    const char *claim = kernel->options.independent ? "its points are not independent: " : "";
-    if (write == other && certain)
-        kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
-                          "%sthe points (%s) and (%s) write the same cell of %s; use a reduction "
-                          "or an atomic, as in r[j] = sum(u) or atomic_add(r[j], u), or give the "
-                          "target each coordinate of the domain",
-                          claim, describe_point(kernel, point[0]).text,
-                          describe_point(kernel, point[1]).text, written.text);
     if (write == other)
         kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                           "two points could write the same cell of %s; use an atomic or, if they "
                           "never do, kw_kernel_independent",
                           written.text);
-    if (certain)
-        kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
-                          "%sthe point (%s) writes a cell of %s that the point (%s) %ss through %s "
-                          "in %s; write to a second array and swap%s",
-                          claim, describe_point(kernel, point[0]).text, written.text,
-                          describe_point(kernel, point[1]).text, verb, through.text,
-                          other->statement->label, suggest_sweep(kernel, point).text);
     kwg_refuse_kernel(escape, KW_ERROR_HAZARD, kernel, write->statement,
                       "it writes cells of %s that another point could %s through %s in %s; write "
-                      "to a second array and swap or, if that never happens, call "
-                      "kw_kernel_independent",
-                      written.text, verb, through.text, other->statement->label);
+                      "to a second array and swap or%s",
+                      written.text, other->writes ? "write" : "read",
+                      kwg_describe_name(object_of(p, 1)->name, "array").text,
+                      other->statement->label,
+                      share_colouring(p) ? " use a colouring in which such points differ"
+                                         : ", if that never happens, call kw_kernel_independent");
 }
 
 static bool is_array_store(const kwg_unit *unit, const kwg_access *access)
@@ -279,7 +310,8 @@ static bool is_array_store(const kwg_unit *unit, const kwg_access *access)
     return access->writes && unit->objects.at[access->object].kind == KWG_ARRAY;
 }
 
-void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape)
+void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, bool rehearses,
+                       kwg_escape *escape)
 {
     const kwg_kernel *kernel = footprint->kernel;
     int stores = 0;
@@ -293,7 +325,7 @@ void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, kwg
                           "it needs %d different stores at each point, and the limit is %d", stores,
                           KWG_MAX_STORES);
     const kwg_access *accesses = footprint->accesses.at;
-    pair p = {.unit = unit, .kernel = kernel};
+    pair p = {.unit = unit, .kernel = kernel, .rehearses = rehearses};
     for (int m = 0; m < footprint->accesses.count; m++) {
         for (int n = 0; is_array_store(unit, &accesses[m]) && n < footprint->accesses.count; n++) {
             p.access[0] = &accesses[m];

@@ -6,6 +6,7 @@
 
 /* Refuses a kernel whose points could race or, if it is declared independent, certainly do. It
  * allocates nothing. */
-void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape);
+void kwg_judge_hazards(const kwg_unit *unit, const kwg_footprint *footprint, bool rehearses,
+                       kwg_escape *escape);
 
 #endif

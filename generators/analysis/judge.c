@@ -4,6 +4,7 @@
 #include "analysis/hazard.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int64_t bytes_of(const kwg_object *object)
@@ -109,6 +110,59 @@ void kwg_judge_resources(const kwg_unit *unit, const kwg_kernel *kernel, const k
     judge_extensions(unit->target, kernel, escape);
 }
 
+/* Fewer points than this could be the start of any staircase. */
+enum { FEWEST_POINTS = 4, QUOTIENT_DEPTH = 6 };
+
+/* Whether a quotient never passes 1, or divides by the number of points or of gaps between them. */
+static bool is_fraction(const kwg_kernel *kernel, const kwg_quotient *quotient)
+{
+    int64_t points = 1;
+    for (int axis = 0; axis < 3; axis++)
+        if (quotient->numerator.coefficient[axis])
+            points *= kernel->domain.ranged[axis] ? 0 : kernel->box.count[axis];
+    const kwg_interval range = kwg_affine_range(&quotient->numerator, &kernel->box);
+    return points >= FEWEST_POINTS && (kwg_max(-range.low, range.high) <= quotient->divisor ||
+                                       llabs(quotient->divisor - points) <= 1);
+}
+
+/* A divisor, if the value is made of constants and of such quotients alone; else 0. */
+static int64_t fraction_divisor(const kwg_kernel *kernel, const kwg_body *body, kwg_value value,
+                                int depth)
+{
+    const kwg_instruction *in = &body->code.at[value];
+    const kwg_quotient quotient = kwg_quotient_of(body, value);
+    if (quotient.divisor)
+        return is_fraction(kernel, &quotient) ? quotient.divisor : 0;
+    int64_t divisor = 0;
+    for (int n = in->op == KWG_SELECT; n < 3 && depth && in->operand[n]; n++) {
+        if (body->code.at[in->operand[n]].op == KWG_CONSTANT)
+            continue;
+        divisor = fraction_divisor(kernel, body, in->operand[n], depth - 1);
+        if (!divisor)
+            break;
+    }
+    return divisor;
+}
+
+void kwg_judge_quotients(const kwg_kernel *kernel, const kwg_body *body)
+{
+    const int64_t points = kwg_box_points(&kernel->box);
+    if (kernel->domain.kind == KWG_LISTED || !points || points > INT64_MAX / 64)
+        return;
+    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+        const int64_t divisor = in->live && in->op == KWG_CONVERT && in->statement
+                                    ? fraction_divisor(kernel, body, in->operand[0], QUOTIENT_DEPTH)
+                                    : 0;
+        if (divisor)
+            kwg_refuse_kernel(
+                body->arena->escape, KW_ERROR_EXPRESSION, kernel, in->statement,
+                "a coordinate is an integer, so dividing it by %" PRId64
+                " drops the fraction, which in this domain is most of the value; for the real "
+                "value write double(a)/b, and for the truncated one long(a/b)",
+                divisor);
+    }
+}
+
 static void judge_bounds(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_access *access,
                          kwg_escape *escape)
 {
@@ -148,7 +202,8 @@ static void judge_bounds(const kwg_unit *unit, const kwg_kernel *kernel, const k
     }
 }
 
-void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape)
+void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, bool rehearses,
+               kwg_escape *escape)
 {
     const kwg_kernel *kernel = footprint->kernel;
     const kwg_access *accesses = footprint->accesses.at;
@@ -157,5 +212,5 @@ void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape 
                           "its domain has more than 2^57 points");
     for (int n = 0; n < footprint->accesses.count; n++)
         judge_bounds(unit, kernel, &accesses[n], escape);
-    kwg_judge_hazards(unit, footprint, escape);
+    kwg_judge_hazards(unit, footprint, rehearses, escape);
 }

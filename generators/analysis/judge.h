@@ -13,8 +13,13 @@ enum {
 /* Types, memory and group sizes that the target lacks. */
 void kwg_judge_resources(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body);
 
-/* Unchecked accesses out of bounds, and hazards. It allocates nothing. */
-void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, kwg_escape *escape);
+/* A real number from a quotient such as i/64, if the domain has about 64 points, or fewer. */
+void kwg_judge_quotients(const kwg_kernel *kernel, const kwg_body *body);
+
+/* Unchecked accesses out of bounds, and hazards. Unless it `rehearses`, it allocates nothing,
+ * and proves fewer races. */
+void kwg_judge(const kwg_unit *unit, const kwg_footprint *footprint, bool rehearses,
+               kwg_escape *escape);
 
 /* Bytes of the private arrays that a body declares, at one point. */
 int64_t kwg_private_bytes(const kwg_unit *unit, const kwg_body *body);

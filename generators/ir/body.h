@@ -42,7 +42,7 @@ typedef struct kwg_instruction {
     kwg_value link;   /* the previous write of a variable, or exit of a loop; a loop's last exit */
     bool closed;      /* a region whose end has been reached */
 
-    /* Accesses. */
+    /* Accesses. A conversion has a statement if it is KWG_OF_QUOTIENT. */
     const kwg_statement *statement;
     bool conditional;
     uint8_t guarded;     /* a bit for each axis that is checked while running */

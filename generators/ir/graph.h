@@ -16,6 +16,9 @@ enum {
     KWG_OPTIONAL = 2 /* 0 if the domain lacks the axis, as in a random draw */
 };
 
+/* The bits of a conversion to a real that nobody wrote, of a coordinate divided by a constant. */
+enum { KWG_OF_QUOTIENT = 1 };
+
 /* What a node, or any node under it, holds. The three low bits are the coordinates. */
 typedef enum kwg_trait {
     KWG_HAS_COORDINATE = 7,

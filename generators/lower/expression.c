@@ -17,8 +17,10 @@ static kwg_result unpack(int64_t packed)
 /* Whether it matters which lanes reach a node. Others are computed in every lane. */
 static bool needs_reach(const kwg_lowerer *l, kwg_id id)
 {
-    const unsigned traits = KWG_HAS_CALL | (l->rehearsal ? KWG_HAS_LOCAL_CELL : 0);
-    return id && l->unit->graph.nodes.at[id].traits & traits;
+    const kwg_kind *watched = l->job->watched;
+    const unsigned traits = KWG_HAS_CALL | (watched ? KWG_HAS_LOCAL_CELL : 0);
+    return id &&
+           (l->unit->graph.nodes.at[id].traits & traits || (watched && *watched == KWG_ARRAY));
 }
 
 static kwg_result result_of(const kwg_lowerer *l, kwg_id id)
@@ -204,6 +206,15 @@ static kwg_value divide_by_bits(kwg_lowerer *l, const kwg_node *node, const kwg_
                        index_constant(l, masks ? divisor - 1 : __builtin_ctzll((uint64_t)divisor)));
 }
 
+/* A quotient is judged once the domain is known, and a refusal then needs its statement. */
+static kwg_value lower_conversion(kwg_lowerer *l, const kwg_node *node, kwg_value operand)
+{
+    const kwg_value value = kwg_make_convert(l, node->type, operand);
+    if (node->bits == KWG_OF_QUOTIENT && value > 0 && l->body->code.at[value].op == KWG_CONVERT)
+        l->body->code.at[value].statement = l->statement;
+    return value;
+}
+
 static kwg_value lower_operation(kwg_lowerer *l, const kwg_node *node, const kwg_result *in)
 {
     const kwg_value cheaper = node->op == KWG_ADD || node->op == KWG_SUB
@@ -214,7 +225,7 @@ static kwg_value lower_operation(kwg_lowerer *l, const kwg_node *node, const kwg
     if (node->op == KWG_FENCE)
         return in[0].value;
     if (node->op == KWG_CONVERT)
-        return kwg_make_convert(l, node->type, in[0].value);
+        return lower_conversion(l, node, in[0].value);
     if (node->op < KWG_OPERATOR_END && kwg_operators[node->op].rule == KWG_RULE_COMPARISON)
         return kwg_make_op(l, KWG_CONVERT, KW_I32,
                            kwg_make_op(l, node->op, KWG_BOOL, in[0].value, in[1].value), 0);

@@ -56,10 +56,20 @@ static void assign_scalar(kwg_lowerer *l, int object, kwg_result value)
     kwg_write(l, kwg_object_variable(l, object, 0), (kwg_result){value.value, 0});
 }
 
-static void assign(kwg_lowerer *l, const kwg_node *target, kwg_result value)
+/* The fault of a total that does not fit the integer that `source` converts it to. */
+static kwg_value check_total(kwg_lowerer *l, const kwg_node *source, kwg_value value)
+{
+    if (source->op == KWG_CONVERT && !kwg_is_float(source->type) &&
+        kwg_is_float(node_at(l, source->operand[0])->type))
+        return kwg_check_real_total(l, kwg_lower_expression(l, source->operand[0]).value,
+                                    source->type);
+    return kwg_check_assigned_total(l, value);
+}
+
+static void assign(kwg_lowerer *l, const kwg_node *target, const kwg_node *source, kwg_result value)
 {
     const int object = (int)target->bits;
-    value.fault = kwg_join_faults(l, value.fault, kwg_check_assigned_total(l, value.value));
+    value.fault = kwg_join_faults(l, value.fault, check_total(l, source, value.value));
     if (target->op == KWG_LOAD) {
         const kwg_cell cell = lower_cell(l, target);
         kwg_lower_store(l, &cell, value);
@@ -81,7 +91,7 @@ static void lower_assignment(kwg_lowerer *l)
         for (kwg_id targets = l->statement->target; targets; targets = rest(l, targets)) {
             const kwg_result value = kwg_lower_expression(l, node_at(l, values)->operand[0]);
             if (storing)
-                assign(l, head(l, targets), value);
+                assign(l, head(l, targets), head(l, values), value);
             else
                 lower_cell(l, head(l, targets));
             values = rest(l, values);
@@ -254,10 +264,9 @@ static void publish_scalars(kwg_lowerer *l)
     visit_targets(l, publish_scalar);
 }
 
-static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal, bool alternating)
+static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool alternating)
 {
     kwg_lowerer l = {.job = job,
-                     .rehearsal = rehearsal,
                      .alternating = alternating,
                      .unit = job->unit,
                      .arena = arena,
@@ -287,20 +296,22 @@ static kwg_body *lower(kwg_arena *arena, const kwg_lowering *job, bool rehearsal
 
 kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job)
 {
-    kwg_body *body = lower(arena, job, false, false);
+    kwg_body *body = lower(arena, job, false);
     if (!job->may_alternate || !kwg_find_colour(body))
         return body;
-    kwg_body *alternating = lower(arena, job, false, true);
+    kwg_body *alternating = lower(arena, job, true);
     return alternating->even_points ? alternating : body;
 }
 
-kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel)
+kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel,
+                                  kwg_kind watched)
 {
     kwg_fault_sites faults = {.arena = arena};
     const kwg_lowering job = {.unit = unit,
                               .phase = KWG_POINTS,
                               .kernels = &kernel,
                               .kernel_count = 1,
-                              .faults = &faults};
-    return lower(arena, &job, true, false);
+                              .faults = &faults,
+                              .watched = &watched};
+    return lower(arena, &job, false);
 }

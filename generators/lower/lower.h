@@ -17,7 +17,8 @@ typedef enum kwg_phase {
 typedef enum kwg_fault_kind {
     KWG_FAULT_BOUNDS,
     KWG_FAULT_DIVISION, /* of integers, by zero */
-    KWG_FAULT_OVERFLOW  /* of an integer total */
+    KWG_FAULT_OVERFLOW, /* of an integer total */
+    KWG_FAULT_CLAMPED   /* a real total, in an integer */
 } kwg_fault_kind;
 
 /* A check that is made while running. A fault code is its index, plus 1. */
@@ -42,7 +43,8 @@ typedef struct kwg_lowering {
     int kernel_count;
     const bool *in_registers; /* by object: temporaries that need no memory. May be NULL. */
     kwg_fault_sites *faults;
-    bool may_alternate; /* the loops can skip every second point; see colours.c */
+    const kwg_kind *watched; /* in a rehearsal; else NULL */
+    bool may_alternate;      /* the loops can skip every second point; see colours.c */
 } kwg_lowering;
 
 /* A pruned body. Its accumulators are those of the kernels' reductions, in order: one for each,
@@ -52,9 +54,10 @@ kwg_body *kwg_lower(kwg_arena *arena, const kwg_lowering *job);
 /* The same body with faster loops, and faster still if it has a single lane; see speculate.c. */
 kwg_body *kwg_speculate(const kwg_body *body, bool single_lane);
 
-/* A kernel's points, for analysis alone: the predicate of a load from a local array says which
- * points reach it, and no access is guarded. */
-kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel);
+/* A kernel's points, for analysis alone: the predicate of a load from an object of the `watched`
+ * kind says which points reach it, and no access is guarded. */
+kwg_body *kwg_lower_for_rehearsal(kwg_arena *arena, const kwg_unit *unit, int kernel,
+                                  kwg_kind watched);
 
 /* Refuses, with the kernel's name and the statement's label, if there is one, before the text. */
 _Noreturn void kwg_refuse_kernel(kwg_escape *escape, kw_status status, const kwg_kernel *kernel,

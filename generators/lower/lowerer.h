@@ -55,7 +55,7 @@ typedef struct kwg_lowerer {
     const kwg_unit *unit;
     kwg_arena *arena;
     kwg_body *body;
-    bool rehearsal, alternating, again;
+    bool alternating, again;
 
     int kernel_index;
     const kwg_kernel *kernel;
@@ -126,6 +126,7 @@ kwg_result kwg_lower_total(kwg_lowerer *l, int reduction, kw_type type);
 kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
                                   kwg_value result); /* of a + b, or a - b */
 kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value);
+kwg_value kwg_check_real_total(kwg_lowerer *l, kwg_value real, kw_type type); /* of an integer */
 
 /* expression.c */
 void kwg_expressions_start(kwg_lowerer *l);

@@ -138,7 +138,7 @@ static bool is_far(const kwg_lowerer *l, kwg_value subscript)
 static kwg_value guard(kwg_lowerer *l, kwg_instruction *access, const kwg_cell *cell)
 {
     kwg_value fault = 0, own = 0;
-    for (int axis = 0; axis < 4 && !l->rehearsal; axis++) {
+    for (int axis = 0; axis < 4 && !l->job->watched; axis++) {
         fault = kwg_join_faults(l, fault, cell->index[axis].fault);
         if (cell->index[axis].value > 0 && needs_guard(l, cell, axis)) {
             if (!cell->conditional && l->kernel->has_box && is_far(l, cell->index[axis].value))
@@ -238,7 +238,7 @@ static kwg_result load_as_stored(kwg_lowerer *l, const kwg_cell *cell)
         return (kwg_result){
             kwg_make_folded(l, object->type, object->values[index->bits], index->aux), 0};
 
-    if (l->rehearsal && object->kind == KWG_LOCAL_ARRAY) {
+    if (l->job->watched && object->kind == *l->job->watched) {
         load.predicate = kwg_make_and(l, l->predicate, cell->reach);
         load.level = KWG_AT_POINT;
     }

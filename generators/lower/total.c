@@ -3,6 +3,8 @@
  */
 #include "lower/lowerer.h"
 
+#include <math.h>
+
 /* A coarse sum adds the terms without these low bits. What it leaves out stays below 2^64 for 2^36
  * points, so it differs from the total by that much only if the total wrapped. */
 enum { FINE_BITS = 28 };
@@ -158,6 +160,22 @@ kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_va
     const kwg_value right = kwg_make_op(l, KWG_BIT_XOR, KW_I64, sum, b);
     return overflow_if(l, is_negative(l, KW_I64, kwg_make_op(l, KWG_BIT_AND, KW_I64, left, right)),
                        KW_I64);
+}
+
+kwg_value kwg_check_real_total(kwg_lowerer *l, kwg_value real, kw_type type)
+{
+    if (real <= 0 || !l->body->code.at[real].has_total)
+        return 0;
+    const kw_type from = l->body->code.at[real].type;
+    const double limit = ldexp(1, 8 * kwg_type_size(type) - kwg_is_signed(type));
+    const kwg_value lowest =
+        kwg_make_constant(l, from, kwg_real_bits(kwg_is_signed(type) ? -limit : 0));
+    const kwg_value highest = kwg_make_constant(l, from, kwg_real_bits(limit));
+    const kwg_value whole = kwg_make_op(l, KWG_TRUNC, from, real, 0);
+    const kwg_value fits = kwg_make_and(l, kwg_make_op(l, KWG_GE, KWG_BOOL, whole, lowest),
+                                        kwg_make_op(l, KWG_LT, KWG_BOOL, whole, highest));
+    const kwg_fault_site site = {.kind = KWG_FAULT_CLAMPED, .type = type};
+    return kwg_fault_at(l, kwg_make_not(l, fits), site, 0);
 }
 
 kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value)

@@ -154,7 +154,8 @@ kwg_value kwg_make_effect(kwg_lowerer *l, kwg_instruction instruction)
         kwg_refuse_kernel(
             l->arena->escape, KW_ERROR_HAZARD, l->kernel, l->statement,
             "each point needs a reduction, or a scalar that this kernel assigns, and those "
-            "are known only after the points; that takes two kernels. To reduce along axes, name "
-            "those that stay, as in m[j] = sum(u)");
+            "are known only after the points; that takes two kernels, or in a step formula a "
+            "statement before the block, as in let m = mean(u). To reduce along axes, name those "
+            "that stay, as in m[j] = sum(u)");
     return kwg_body_append(l->body, instruction);
 }

@@ -83,6 +83,11 @@ static void describe_fault(kwi_faults *faults, record fault)
             "kernel %s, %s: it divided an integer by zero while it ran, which gave 0; test the "
             "divisor first",
             at->kernel.text, at->statement.text);
+    else if (at->kind == KWG_FAULT_CLAMPED)
+        snprintf(message, size,
+                 "kernel %s, %s: a real total overflowed %s, or was NaN; assign it to a real, or "
+                 "limit it with clamp",
+                 at->kernel.text, at->statement.text, kwg_type_name(at->type));
     else
         snprintf(message, size,
                  "kernel %s, %s: an integer total overflowed %s, and wrapped around; %s",

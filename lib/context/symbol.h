@@ -25,7 +25,7 @@ typedef struct kwi_symbol {
 
     const kw_kernel *scope; /* of a local, until its block ends */
     bool read_only;
-    uint8_t origin; /* of a variable's value: a kwi_origin */
+    uint8_t origin; /* of a variable's or a field's value: a kwi_origin */
 } kwi_symbol;
 
 /* A context's symbols, by id and by name. A zeroed table is empty. */

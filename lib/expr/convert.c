@@ -121,18 +121,31 @@ static kw_expr convert(unsigned request, kw_expr e)
     const uint8_t type = (uint8_t)(request & ~(unsigned)MUST_FIT);
     if (node.op == KWG_NOTHING || node.type == type)
         return e;
-    if (!kwg_is_float(type) && kwi_origin_of(e) == KWI_FROM_QUOTIENT)
+    const kwi_origin origin = kwi_origin_of(e);
+    const bool unasked = request & MUST_FIT && kwg_is_float(type);
+    if (!kwg_is_float(type) && origin == KWI_FROM_QUOTIENT)
         return kwi_ambiguous_quotient();
+    if (unasked && origin >= KWI_FRACTION)
+        return kwi_truncated_fraction();
     if (node.op == KWG_CONSTANT)
         return convert_literal(request, e);
     if (node.type & KWI_BARE)
         return convert_choice(request, e);
-    return kwi_make(kwi_pool_of(e), (kwg_node){.op = KWG_CONVERT, .type = type}, &e, 1);
+    const uint64_t mark = unasked && origin == KWI_STAIRS ? KWG_OF_QUOTIENT : 0;
+    return kwi_make(kwi_pool_of(e), (kwg_node){.op = KWG_CONVERT, .type = type, .bits = mark}, &e,
+                    1);
 }
 
+/* A cast says that a truncation is meant, also if it changes no type. */
 kw_expr kwi_cast(kw_type type, kw_expr e)
 {
-    return convert(type, e);
+    kwg_node node = kwi_node_of(e);
+    if (node.type != type || !kwi_is_truncated(kwi_origin_of(e)))
+        return convert(type, e);
+    if (node.op >= KWG_NAMED_END)
+        return kwi_operate(KWG_BIT_OR, (const kw_expr[]){e, e}); /* a symbol keeps its mark */
+    node.bits = KWI_UNMARKED;
+    return kwi_make(kwi_pool_of(e), node, NULL, 0);
 }
 
 kw_expr kwi_meet(kw_type type, kw_expr e)
@@ -186,6 +199,18 @@ static kw_expr convert_entry(kwi_pool *pool, const kw_expr *x, const void *type)
 kw_expr(kw_convert)(kw_type type, kw_expr x)
 {
     return map_conversion(type, x, convert_entry);
+}
+
+static kw_expr coerce_entry(kwi_pool *pool, const kw_expr *x, const void *type)
+{
+    return kwg_is_float(*(const kw_type *)type) && kwi_is_truncated(kwi_origin_of(*x))
+               ? kwi_meet(*(const kw_type *)type, *x)
+               : convert_entry(pool, x, type);
+}
+
+kw_expr kwi_coerce(kw_type type, kw_expr x)
+{
+    return map_conversion(type, x, coerce_entry);
 }
 
 /* A bare literal takes the type of its own kind that has the size. */

@@ -24,6 +24,9 @@ bool kwi_is_untyped(kw_expr e);
 /* Whether `e` is a literal, with or without a type, and its value, rounded to a double. */
 bool kwi_literal_value(kw_expr e, double *value);
 
+/* kw_convert, where no cast is written: in a declaration, an argument or a function's result. */
+kw_expr kwi_coerce(kw_type type, kw_expr x);
+
 /* Writes the entries of a valid expression, row by row, and returns their number. */
 int kwi_entries(kw_expr e, kw_expr entries[KWI_MAX_ENTRIES]);
 

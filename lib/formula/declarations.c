@@ -19,7 +19,7 @@ static void declare_value(kwi_parser *p, const declaration *d)
         KWI_REJECT(p, d->at, "'%s' needs a value; only a variable with a type starts as zero",
                    d->name.text);
     if (d->has_type)
-        value = kwi_built(p, d->at, kw_convert(d->type, value));
+        value = kwi_built(p, d->at, kwi_coerce(d->type, value));
     kwi_label_statement(p);
     const kw_expr local = d->is_const ? kwi_let_const(p->kernel, d->name.text, value)
                                       : kw_let(p->kernel, d->name.text, value);
@@ -77,7 +77,7 @@ static kwi_items parse_initialiser(kwi_parser *p, const declaration *d)
     for (int n = 0; n < entries.count; n++) {
         if (kw_rows(entries.at[n]) * kw_columns(entries.at[n]) != 1)
             KWI_REJECT(p, d->at, "the entries of '%s' must be single values", d->name.text);
-        entries.at[n] = kwi_built(p, d->at, kw_convert(d->type, entries.at[n]));
+        entries.at[n] = kwi_built(p, d->at, kwi_coerce(d->type, entries.at[n]));
     }
     return entries;
 }

@@ -217,7 +217,7 @@ void kwi_parse_result(kwi_parser *p)
     kwi_label_statement(p);
     kwi_added(
         p, at,
-        kw_kernel_add(p->kernel, kw_assign(result, kw_convert(kwi_expr_type(result), value))));
+        kw_kernel_add(p->kernel, kw_assign(result, kwi_coerce(kwi_expr_type(result), value))));
     kwi_added(p, at, kw_kernel_return(p->kernel));
 }
 

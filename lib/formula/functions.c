@@ -128,7 +128,7 @@ static kw_expr as_real(kw_expr x)
 {
     if (is_real(x))
         return x;
-    return kwi_is_untyped(kw_component(x, 0)) ? kw_mul(x, kw_real(1)) : kw_convert(KW_F64, x);
+    return kwi_is_untyped(kw_component(x, 0)) ? kw_mul(x, kw_real(1)) : kwi_coerce(KW_F64, x);
 }
 
 /* As in C, and unlike abs, the result is never an integer. */
@@ -387,6 +387,6 @@ kw_expr kwi_parse_call(kwi_parser *p)
     if (p->skims)
         return kw_int(1);
     for (int n = 0; f.converts && n < c.arguments.count; n++)
-        c.arguments.at[n] = kwi_built(p, c.name.start, kw_convert(f.type, c.arguments.at[n]));
+        c.arguments.at[n] = kwi_built(p, c.name.start, kwi_coerce(f.type, c.arguments.at[n]));
     return kwi_built(p, c.name.start, invoke(&f, &c));
 }

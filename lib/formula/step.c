@@ -87,7 +87,7 @@ static void parse_values(kwi_step_parser *s)
             kwi_reject_token(p, "'='");
         kw_expr value = kwi_take_if(p, "=") ? kwi_parse_expression(p) : kw_int(0);
         if (has_type)
-            value = kwi_built(p, at, kw_convert(type, value));
+            value = kwi_built(p, at, kwi_coerce(type, value));
         kwi_label_statement(p);
         value =
             kwi_built(p, at, kwi_steps_field(s->sequence, p->kernel, name.text, value, !is_const));

@@ -1,13 +1,15 @@
 /* Recording statements: each becomes a kernel as it was written, and waits to be arranged. */
 #include "data/scalar.h"
+#include "expr/origin.h"
 #include "kernel/edit.h"
 #include "recipes/halo.h"
+#include "step/inputs.h"
 #include "step/state.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 
-enum { MAX_STATEMENTS = 1 << 14 };
+enum { MAX_STATEMENTS = 1 << 14, MAX_NESTED_TOTALS = 4 };
 
 static void forget(kw_sequence *sequence)
 {
@@ -142,6 +144,12 @@ static bool keep_hidden(kw_sequence *sequence, kwi_symbol *symbol)
     return symbol;
 }
 
+/* A name for 1/nx is as much of a slip in a real as 1/nx is. */
+static uint8_t lasting_origin(kw_expr value)
+{
+    return (uint8_t)(kwi_origin_of(value) >= KWI_FRACTION ? kwi_origin_of(value) : KWI_UNMARKED);
+}
+
 /* Records the assignment of a value to new scalars, and returns those. */
 static kw_expr into_scalars(kw_sequence *sequence, kw_kernel *kernel, const char *name,
                             kw_expr value, bool read_only)
@@ -153,6 +161,7 @@ static kw_expr into_scalars(kw_sequence *sequence, kw_kernel *kernel, const char
         scalars[n] = kwi_hidden_scalar(kernel->context, name, kwi_expr_type(entries[n]));
         if (!keep_hidden(sequence, (kwi_symbol *)scalars[n]))
             return kwi_poison();
+        scalars[n]->symbol.origin = read_only ? lasting_origin(entries[n]) : KWI_UNMARKED;
         entries[n] = kw_of_scalar(scalars[n]);
     }
     const kw_expr held = kw_matrix(kernel->context, entries, kw_rows(value), kw_columns(value));
@@ -161,20 +170,6 @@ static kw_expr into_scalars(kw_sequence *sequence, kw_kernel *kernel, const char
     for (int n = 0; n < count; n++)
         scalars[n]->symbol.read_only = read_only;
     return held;
-}
-
-/* Whether the target names array cells that are the same at all points, and the value is reduced
- * over points: the reduction then needs a kernel of its own. */
-static bool reduces_into_cells(kw_expr target, kw_expr value)
-{
-    if (kwi_node_of(target).traits & KWG_HAS_COORDINATE ||
-        !(kwi_node_of(value).traits & KWG_HAS_REDUCTION))
-        return false;
-    kw_expr entries[KWI_MAX_ENTRIES];
-    for (int n = kwi_entries(target, entries); n--;)
-        if (kwi_node_of(entries[n]).op == KWG_LOAD)
-            return true;
-    return false;
 }
 
 static kw_status add_assignment(kw_sequence *sequence, kw_kernel *kernel, kw_expr assignment)
@@ -203,6 +198,87 @@ static kw_status check_assignable(const kwi_pool *pool, kw_expr target)
     return KW_OK;
 }
 
+/* A kernel for another part of a statement: it has the label, and if `placed` the domain. */
+static kw_kernel *kernel_like(const kw_kernel *kernel, bool placed)
+{
+    kw_kernel *other = placed ? kwi_kernel_copy(kernel, kernel->ir.statement_count, NULL, NULL)
+                              : kw_kernel_new(kernel->context, NULL);
+    if (other)
+        other->draft.label = kernel->draft.label;
+    return other;
+}
+
+/* A total is known only after the points. So those that points read are computed by statements
+ * before this one, over its ranges: all of a value that is needed `at_points`, and those in the
+ * terms of others. */
+static kw_expr with_totals_ahead(kw_sequence *sequence, const kw_kernel *kernel, kw_expr value,
+                                 bool at_points, int depth)
+{
+    kw_expr totals[KWI_MAX_ENTRIES], known[KWI_MAX_ENTRIES];
+    int count = 0;
+    if (kwi_list_totals(value, totals, &count))
+        return kwi_poison();
+    if (!count)
+        return value;
+    if (depth == MAX_NESTED_TOTALS)
+        return KWI_POISON(KW_ERROR_LIMIT, "reductions nest at most %d deep; name some with let",
+                          MAX_NESTED_TOTALS);
+    kwi_pool *pool = kwi_pool_of(value);
+    for (int n = 0; n < count; n++) {
+        kwg_node total = kwi_node_of(totals[n]);
+        const kw_expr term = with_totals_ahead(
+            sequence, kernel, kwi_expr_of(pool, total.operand[0]), true, depth + 1);
+        total.traits = 0;
+        known[n] = kwi_make(pool, total, &term, 1);
+        if (kwi_is_poison(known[n]))
+            return known[n];
+    }
+    if (at_points) {
+        kw_kernel *ahead = kernel_like(kernel, true);
+        const kw_expr held = ahead ? into_scalars(sequence, ahead, "total",
+                                                  kw_vector(kernel->context, known, count), true)
+                                   : kwi_poison();
+        kw_kernel_free(ahead);
+        if (kwi_is_poison(held))
+            return held;
+        kwi_entries(held, known);
+    }
+    return kwi_replace_totals(value, totals, known, count);
+}
+
+static bool has_cells(kw_expr target)
+{
+    kw_expr entries[KWI_MAX_ENTRIES];
+    for (int n = kwi_entries(target, entries); n--;)
+        if (kwi_node_of(entries[n]).op == KWG_LOAD)
+            return true;
+    return false;
+}
+
+/* Cells get one total. Only the kernel that makes it can check that it fits, so that converts it.
+ */
+static kw_status store_total(kw_sequence *sequence, kw_kernel *kernel, kw_expr target,
+                             kw_expr value)
+{
+    kw_expr cells[KWI_MAX_ENTRIES], values[KWI_MAX_ENTRIES];
+    const int count = kwi_entries(target, cells);
+    const bool spread = kwi_entries(value, values) == 1;
+    for (int n = 0; n < count; n++)
+        values[n] = kwi_meet(kwi_expr_type(cells[n]), spread ? value : values[n]);
+    kw_kernel *store = kernel_like(kernel, kwi_node_of(target).traits & KWG_HAS_COORDINATE);
+    if (!store)
+        return kwi_last_status();
+    const kwg_node first = kwi_node_of(cells[0]);
+    const kw_expr total =
+        into_scalars(sequence, kernel, kwi_symbol_of(kwi_pool_of(target), &first)->name,
+                     kw_matrix(kernel->context, values, kw_rows(target), kw_columns(target)), true);
+    const kw_status status = kwi_is_poison(total)
+                                 ? kwi_last_status()
+                                 : add_assignment(sequence, store, kw_assign(target, total));
+    kw_kernel_free(store);
+    return status;
+}
+
 kw_status kwi_steps_assign(kw_sequence *sequence, kw_kernel *kernel, kw_expr target, kw_expr value)
 {
     kwi_site site = {.pool = kwi_kernel_pool(kernel)};
@@ -212,58 +288,21 @@ kw_status kwi_steps_assign(kw_sequence *sequence, kw_kernel *kernel, kw_expr tar
     if (check_assignable(site.pool, x[0]))
         return kwi_last_status();
     const kw_expr assignment = kw_assign(x[0], x[1]);
-    if (kwi_is_poison(assignment) || !reduces_into_cells(x[0], x[1]))
+    if (kwi_is_poison(assignment) || !(kwi_node_of(x[1]).traits & KWG_HAS_REDUCTION))
         return add_assignment(sequence, kernel, assignment);
-
-    kw_expr cells[KWI_MAX_ENTRIES], values[KWI_MAX_ENTRIES];
-    const int count = kwi_entries(x[0], cells);
-    const bool spread = kwi_entries(x[1], values) == 1;
-    /* Only the kernel that makes a total can check that it fits, so it is converted there. */
-    for (int n = 0; n < count; n++)
-        values[n] = kwi_meet(kwi_expr_type(cells[n]), spread ? x[1] : values[n]);
-    const kwg_node first = kwi_node_of(cells[0]);
-    const kw_expr total =
-        into_scalars(sequence, kernel, kwi_symbol_of(site.pool, &first)->name,
-                     kw_matrix(kernel->context, values, kw_rows(x[0]), kw_columns(x[0])), true);
-    kw_kernel *store = kwi_is_poison(total) ? NULL : kw_kernel_new(kernel->context, NULL);
-    if (!store)
+    kwi_inputs inputs;
+    if (kwi_find_inputs(x[1], &inputs))
         return kwi_last_status();
-    store->draft.label = kernel->draft.label;
-    const kw_status status = add_assignment(sequence, store, kw_assign(x[0], total));
-    kw_kernel_free(store);
-    return status;
-}
-
-typedef struct search {
-    const kwi_pool *pool;
-    kwg_id root;
-    kwg_arena scratch;
-    bool reads_arrays, reads_scalars;
-    bool varies; /* from point to point, outside its reductions */
-} search;
-
-static int outside_reductions(const kwg_node *node)
-{
-    return node->op == KWG_REDUCTION ? 0 : KWG_NODE_OPERANDS;
-}
-
-static int64_t note_input(kwg_walk *walk, kwg_id id)
-{
-    search *job = walk->data;
-    const kwg_op op = walk->graph->nodes.at[id].op;
-    const unsigned traits = walk->graph->nodes.at[id].traits;
-    job->varies |= traits & KWG_HAS_COORDINATE && !(traits & KWG_HAS_REDUCTION);
-    job->reads_arrays |= op == KWG_LOAD;
-    job->reads_scalars |= op == KWG_SYMBOL || op == KWG_CALL || op == KWG_REDUCTION;
-    return 0;
-}
-
-static void find_inputs(void *data)
-{
-    search *job = data;
-    kwg_walk walk = {
-        &job->pool->graph, {.arena = &job->scratch}, outside_reductions, note_input, .data = job};
-    kwg_walk_from(&walk, job->root);
+    /* A target that names some of a reduction's axes keeps those, and folds the others. */
+    const unsigned kept = kwi_node_of(x[0]).traits & KWG_HAS_COORDINATE;
+    if (kept && inputs.reduced & ~kept)
+        return add_assignment(sequence, kernel, assignment);
+    const bool to_cells = has_cells(x[0]);
+    x[1] = with_totals_ahead(sequence, kernel, x[1], to_cells && inputs.varies, 0);
+    if (kwi_is_poison(x[1]))
+        return kw_expr_status(x[1]);
+    return to_cells && !inputs.varies ? store_total(sequence, kernel, x[0], x[1])
+                                      : add_assignment(sequence, kernel, kw_assign(x[0], x[1]));
 }
 
 /* Records the assignment of values of one type to a new temporary, and returns that. The first
@@ -286,6 +325,9 @@ static kw_expr into_temporary(kw_sequence *sequence, kw_kernel *kernel, const ch
     if (own != kernel)
         kw_kernel_free(own);
     field->symbol.read_only = true;
+    field->symbol.origin = lasting_origin(values[0]);
+    for (int n = 1; n < shape.components; n++)
+        field->symbol.origin = lasting_origin(values[n]) ? field->symbol.origin : KWI_UNMARKED;
     return failed ? kwi_poison() : kw_of_array(field);
 }
 
@@ -293,7 +335,7 @@ static kw_expr into_temporary(kw_sequence *sequence, kw_kernel *kernel, const ch
 static kw_expr into_temporaries(kw_sequence *sequence, kw_kernel *kernel, const char *name,
                                 kw_expr value)
 {
-    kw_expr entries[KWI_MAX_ENTRIES], stored[KWI_MAX_ENTRIES];
+    kw_expr entries[KWI_MAX_ENTRIES], stored[KWI_MAX_ENTRIES] = {{0}};
     bool done[KWI_MAX_ENTRIES] = {false};
     const int count = kwi_entries(value, entries);
     const unsigned axes = kwi_node_of(value).traits & KWG_HAS_COORDINATE;
@@ -327,22 +369,37 @@ static kw_expr fence_entry(kwi_pool *pool, const kw_expr *entry, const void *dat
     return kwi_is_literal(*entry) ? *entry : kwi_make(pool, fence, entry, 1);
 }
 
+/* Such a definition reads as an update of the program's object, which would stay as it was. */
+static kw_status check_not_hiding(const kw_sequence *sequence, const char *name)
+{
+    kw_expr value;
+    const kwi_lookup found =
+        name ? kwi_kernel_lookup(sequence->hooks.state->scope, name, &value) : KWI_UNKNOWN;
+    if (found != KWI_AMBIGUOUS && (found != KWI_OBJECT || kwi_is_poison(value)))
+        return KW_OK;
+    return kwi_fail(KW_ERROR_EXPRESSION,
+                    "this would hide the context's %s '%s', which would keep its old value; to "
+                    "assign that write %s = ..., and otherwise choose another name",
+                    found == KWI_OBJECT && kwi_node_of(value).op == KWG_SYMBOL ? "scalar" : "array",
+                    name, name);
+}
+
 kw_expr kwi_steps_field(kw_sequence *sequence, kw_kernel *kernel, const char *name, kw_expr value,
                         bool variable)
 {
     kwi_site site = {.pool = kwi_kernel_pool(kernel)};
     if (!kwi_accept(&site, &value, 1))
         return site.poison;
-    kwg_escape escape;
-    search inputs = {site.pool, kwi_id_of(site.pool, value), .scratch.escape = &escape};
-    const kw_status status = kwg_attempt(&escape, find_inputs, &inputs);
-    kwg_arena_free(&inputs.scratch);
-    if (status)
-        return kwi_out_of_memory(), kwi_poison();
-    if (inputs.varies && kwi_node_of(value).traits & KWG_HAS_REDUCTION)
-        return KWI_POISON(KW_ERROR_EXPRESSION,
-                          "a reduction is known only after all points; name it in a statement of "
-                          "its own first, as in let m = maximum(u);");
+    if (check_not_hiding(sequence, name))
+        return kwi_poison();
+    kwi_inputs inputs;
+    if (kwi_find_inputs(value, &inputs))
+        return kwi_poison();
+    if (inputs.accumulates)
+        return KWI_POISON(KW_ERROR_EXPRESSION, "cumsum cannot be a field; assign it to an array");
+    value = with_totals_ahead(sequence, kernel, value, inputs.varies, 0);
+    if (kwi_is_poison(value))
+        return value;
     if (!inputs.varies && (variable || inputs.reads_arrays || inputs.reads_scalars))
         return into_scalars(sequence, kernel, name, value, !variable);
     if (!inputs.reads_arrays && !inputs.reads_scalars)
@@ -359,6 +416,7 @@ kw_status kwi_steps_until(kw_sequence *sequence, kw_kernel *kernel, kw_expr cond
     kwi_site site = {.pool = kwi_kernel_pool(kernel)};
     if (!kwi_accept_single(&site, &condition, 1, "a condition"))
         return kw_expr_status(site.poison);
+    condition = with_totals_ahead(sequence, kernel, condition, false, 0);
     kw_scalar *holds = kwi_hidden_scalar(kernel->context, "until", KW_I32);
     if (!keep_hidden(sequence, (kwi_symbol *)holds) ||
         kw_kernel_add(kernel, kw_assign(holds, kw_ne(condition, 0))) ||

@@ -161,9 +161,13 @@ static const ref_node *binary(ref_author *a, ref_op op, const ref_node *x, int d
     const ref_node *y = partner(a, x, depth);
     const bool swapped = !ref_chance(a->dice, 50);
     const ref_node *left = swapped ? y : x, *right = swapped ? x : y;
-    if (ref_divides(op) && !ref_is_float(x->type) && !ref_is_float(y->type))
-        right = divisor(a, right);
-    return ref_op2(a->program, op, left, right);
+    if (!ref_divides(op) || ref_is_float(x->type) || ref_is_float(y->type))
+        return ref_op2(a->program, op, left, right);
+    /* The cast says that the truncation is meant, should the quotient meet a real. */
+    const ref_node *result = ref_op2(a->program, op, left, divisor(a, right));
+    return op == OP_DIV && !ref_is_literal(result->type)
+               ? ref_cast(a->program, result->type, result)
+               : result;
 }
 
 static const ref_node *as_float(ref_author *a, const ref_node *node)
