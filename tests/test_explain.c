@@ -49,6 +49,7 @@ START_TEST(a_kernel_counts_its_gathers_masked_loops_and_bytes)
     const char *plain = explained("next = heat[i-1,j] + heat[i+1,j]");
     ASSERT_HAS(plain, "diffuse over 8192 x 8192 points, width");
     ASSERT_HAS(plain, "moves 536870912 bytes");
+    ASSERT_HAS(explained("next[i,int(scale)] = heat[index[i,0],i]"), "moves 98304 bytes");
     ASSERT_LACKS(plain, "gather");
     ASSERT_LACKS(plain, "masked");
     ASSERT_HAS(explained("next = heat[index,j] + heat[i,index]"), ", 2 gathers");
@@ -82,6 +83,19 @@ START_TEST(repeats_are_folded)
     for (const char *at = plan; *at; at++)
         lines += *at == '\n';
     ck_assert_msg(lines < 25, "%.3000s", plan);
+}
+END_TEST
+
+START_TEST(statements_go_by_their_bound_names_and_fold)
+{
+    kw_sequence *step = kw_sequence_new(ctx, "step");
+    kw_sequence_bind(step, "error", zeros(NULL, KW_F32, kw_halo(kw_2d(64, 64), 1)));
+    for (int sweep = 0; sweep < 3; sweep++)
+        kw_sequence_formula(step, "if ((i + j) % 2 == 0) error = laplacian(error);"
+                                  "if ((i + j) % 2 == 1) error = laplacian(error);");
+    const char *plan = kw_sequence_explain(step);
+    ASSERT_HAS(plan, "error #2 depends on error through 'error'");
+    ASSERT_HAS(plan, "Launches 3 to 6: as launch 2, over and over");
 }
 END_TEST
 
@@ -141,6 +155,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(plans, a_kernel_counts_its_gathers_masked_loops_and_bytes);
     tcase_add_test(plans, a_write_to_the_halo_hides_no_read_from_a_tiles_bytes);
     tcase_add_test(plans, repeats_are_folded);
+    tcase_add_test(plans, statements_go_by_their_bound_names_and_fold);
     tcase_add_test(plans, streaming_stores_are_claimed_only_where_the_source_has_them);
     tcase_add_test(plans, a_dump_shows_every_pass_in_order);
     return suite;

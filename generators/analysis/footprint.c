@@ -63,6 +63,13 @@ static bool same_access(const kwg_access *a, const kwg_access *b)
            (a->statement == b->statement || !(a->statement->distinct || b->statement->distinct));
 }
 
+static bool is_in_loop(const kwg_body *body, const kwg_instruction *in)
+{
+    while (in->region && body->code.at[in->region].op != KWG_LOOP)
+        in = &body->code.at[in->region];
+    return in->region;
+}
+
 static void note_access(collection *c, const kwg_body *body, const kwg_instruction *in,
                         kwg_phase phase)
 {
@@ -71,6 +78,7 @@ static void note_access(collection *c, const kwg_body *body, const kwg_instructi
                          .writes = in->op != KWG_LOAD,
                          .atomic = in->op == KWG_ATOMIC,
                          .conditional = in->conditional,
+                         .looped = is_in_loop(body, in),
                          .guarded = in->guarded,
                          .statement = in->statement};
     kwg_find_colourings(body, in, access.colourings);
@@ -222,6 +230,8 @@ int64_t kwg_access_bytes(const kwg_unit *unit, const kwg_access *access, const k
     }
     if (kernel->domain.kind == KWG_LISTED)
         cells = kwg_min(cells, unit->objects.at[kernel->domain.list].shape.extent[0]);
+    else if (!access->looped)
+        cells = kwg_min(cells, access->phase == KWG_ONCE ? 1 : kwg_box_points(&kernel->box));
     return cells * kwg_type_size(unit->objects.at[access->object].type);
 }
 

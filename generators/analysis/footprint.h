@@ -16,6 +16,7 @@ typedef struct kwg_access {
     kwg_phase phase;
     bool writes, atomic;
     bool conditional; /* it does not happen at every point */
+    bool looped;      /* it may happen many times at one */
     uint8_t guarded;
     kwg_affine index[4];
     kwg_quotient quotient[4]; /* of an index that is not affine */

@@ -169,6 +169,19 @@ typedef struct item {
     int earlier; /* the first item with the same text */
 } item;
 
+/* Statements with one target differ only in their numbers, as in "u #2". */
+static uint64_t hash_without_numbers(const char *text)
+{
+    uint64_t hash = 0;
+    while (*text) {
+        if (!strncmp(text, " #", 2))
+            text += 2 + strspn(text + 2, "0123456789");
+        else
+            hash = kwg_mix(hash, (unsigned char)*text++);
+    }
+    return hash;
+}
+
 static int run_length(const item *items, int count, int from, int at)
 {
     int length = 0;
@@ -221,7 +234,7 @@ const char *kwg_explain_schedule(const kwg_scheduling *plan, const kwg_schedule 
             continue;
         const bool launch = child->kind == KWG_LAUNCH;
         const char *text = launch ? describe_launch(&t, child) : kwg_tree_title(plan, child, arena);
-        const uint64_t key = kwg_hash_text(0, text);
+        const uint64_t key = launch ? hash_without_numbers(text) : kwg_hash_text(0, text);
         if (!kwg_map_find(&first_with, key))
             kwg_map_put(&first_with, key, items.count);
         const item next = {text, launch ? ++launches : 0, (int)*kwg_map_find(&first_with, key)};

@@ -18,8 +18,9 @@ static int64_t copy_node(kwg_walk *walk, kwg_id id)
     kwg_node node = kwg_walk_rebuilt(walk, id);
     if (kwi_names_symbol(&node)) {
         kwi_symbol *symbol = job->from->symbols.at[node.bits];
-        node.bits = (uint64_t)kwi_kernel_index(job->to, job->rename ? job->rename(symbol, job->data)
-                                                                    : symbol);
+        kwi_symbol *renamed = job->rename ? job->rename(symbol, job->data) : symbol;
+        node.bits = (uint64_t)kwi_kernel_index(job->to, renamed);
+        kwi_kernel_add_alias(job->to, renamed, kwi_kernel_alias(job->from, symbol));
     }
     return kwg_graph_add(&job->to->graph, node);
 }

@@ -67,10 +67,14 @@ typedef struct kwi_draft {
     KWG_LIST(kwi_formula) formulas;
     kw_status (*parse)(kw_kernel *kernel, const char *text);
     kwi_names uses;
-    kwg_map alias_of;      /* by a symbol's id: the index of its first use */
     kwi_settings settings; /* after the last formula */
     int parsed;            /* statements and named locals, likewise */
     bool parsing, has_builders, may_rebind;
+
+    /* For plans and sources: what its text first called an array or scalar. */
+    KWG_LIST(const char *) aliases;
+    kwg_map alias_of; /* by a symbol's id */
+    kwg_map bound_as; /* likewise: its latest binding */
 
     /* Every symbol that the draft holds a reference to. The map gives each id its index in the
      * kernel's symbols, or -1 if no statement uses it. */

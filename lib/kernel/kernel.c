@@ -13,6 +13,7 @@ static void start_draft(kw_kernel *kernel)
                                 .kept.arena = arena,
                                 .uses.latest.arena = arena,
                                 .alias_of.arena = arena,
+                                .bound_as.arena = arena,
                                 .index_of.arena = arena,
                                 .walk.results.arena = arena};
     kernel->ir =

@@ -39,4 +39,9 @@ kw_status kwi_kernel_check(kw_kernel *kernel);
  * the same when it is rebound. */
 const char *kwi_kernel_alias(const kw_kernel *kernel, const kwi_symbol *symbol);
 
+/* Within kwi_kernel_attempt: gives it one such name, unless it has one or either is NULL; and those
+ * under which another kernel has bound what it uses. */
+void kwi_kernel_add_alias(kw_kernel *kernel, const kwi_symbol *symbol, const char *text);
+void kwi_kernel_take_aliases(kw_kernel *kernel, const kw_kernel *scope);
+
 #endif

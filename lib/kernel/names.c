@@ -75,9 +75,31 @@ static void add_binding(void *data)
     if (latest && latest->formula == draft->formulas.count && kwi_same_value(latest, &job->name))
         return;
     push_name(draft, &draft->bindings, job->name);
+    if (job->name.symbol)
+        kwg_map_put(&draft->bound_as, job->name.symbol->id, draft->bindings.list.count - 1);
     if (kwi_names_find(&draft->uses, job->name.text)) {
         draft->may_rebind = true;
         job->kernel->revision++;
+    }
+}
+
+void kwi_kernel_add_alias(kw_kernel *kernel, const kwi_symbol *symbol, const char *text)
+{
+    kwi_draft *draft = &kernel->draft;
+    if (!symbol || !text || kwg_map_find(&draft->alias_of, symbol->id))
+        return;
+    const char *copy = kwg_copy_string(&draft->arena, text);
+    *KWG_PUSH(&draft->arena, draft->aliases) = copy;
+    kwg_map_put(&draft->alias_of, symbol->id, draft->aliases.count - 1);
+}
+
+void kwi_kernel_take_aliases(kw_kernel *kernel, const kw_kernel *scope)
+{
+    for (int n = 0; n < kernel->symbols.count; n++) {
+        const int64_t *binding = kwg_map_find(&scope->draft.bound_as, kernel->symbols.at[n]->id);
+        if (binding)
+            kwi_kernel_add_alias(kernel, kernel->symbols.at[n],
+                                 scope->draft.bindings.list.at[*binding].text);
     }
 }
 
@@ -96,14 +118,13 @@ static void add_use(void *data)
     if (latest && kwi_same_value(latest, use))
         return;
     push_name(draft, &draft->uses, *use);
-    if (use->symbol && !kwg_map_find(&draft->alias_of, use->symbol->id))
-        kwg_map_put(&draft->alias_of, use->symbol->id, draft->uses.list.count - 1);
+    kwi_kernel_add_alias(job->kernel, use->symbol, use->text);
 }
 
 const char *kwi_kernel_alias(const kw_kernel *kernel, const kwi_symbol *symbol)
 {
-    const int64_t *use = kwg_map_find(&kernel->draft.alias_of, symbol->id);
-    return use ? kernel->draft.uses.list.at[*use].text : NULL;
+    const int64_t *index = kwg_map_find(&kernel->draft.alias_of, symbol->id);
+    return index ? kernel->draft.aliases.at[*index] : NULL;
 }
 
 kw_status kwi_kernel_name_local(kw_kernel *kernel, const char *name, kw_expr value)

@@ -80,8 +80,9 @@ static const char *target_name(const kw_kernel *kernel)
     for (int n = 0; n < kernel->ir.statement_count; n++)
         for (kwg_id list = kernel->ir.statements[n].target; list; list = nodes[list].operand[1]) {
             const kwi_symbol *symbol = kernel->symbols.at[nodes[nodes[list].operand[0]].bits];
-            if ((symbol->kind == KWG_ARRAY || symbol->kind == KWG_SCALAR) && symbol->name)
-                return symbol->name;
+            const char *name = symbol->name ? symbol->name : kwi_kernel_alias(kernel, symbol);
+            if ((symbol->kind == KWG_ARRAY || symbol->kind == KWG_SCALAR) && name)
+                return name;
         }
     return NULL;
 }
@@ -97,6 +98,7 @@ static void name_kernel(void *data)
     const naming *job = data;
     kw_kernel *kernel = job->kernel;
     kwg_arena *arena = &kernel->draft.arena;
+    kwi_kernel_take_aliases(kernel, job->state->scope);
     const char *name = target_name(kernel);
     if (!name)
         name = kernel->draft.label.line ? kwg_format(arena, "line %d", kernel->draft.label.line)
