@@ -82,12 +82,14 @@ static kwg_column *column_of(kwg_wave *v, int version, int64_t x, int64_t y)
 
 static int older_row(const kwg_wave *v, kwg_column *of, int64_t age)
 {
-    while (!of->older.at || of->older.count < age - of->youngest) {
-        const int variable =
-            kwg_weave_variable(v->w, type_of(v, v->window->versions.at[of->version].field));
-        *KWG_PUSH(v->w->arena, of->older) = variable;
+    const kw_type type = type_of(v, v->window->versions.at[of->version].field);
+    int variable = 0;
+    for (int row = 0; row < age - of->youngest; row++) {
+        if (row == of->older.count)
+            *KWG_PUSH(v->w->arena, of->older) = kwg_weave_variable(v->w, type);
+        variable = of->older.at[row];
     }
-    return of->older.at[age - of->youngest - 1];
+    return variable;
 }
 
 /* With an even number of copies, steps take turns between two planes, and so need one barrier. */

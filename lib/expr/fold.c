@@ -113,6 +113,7 @@ static whole on_bits(kwg_op op, kw_type type, whole a, whole b)
 
 static whole on_integers(kwg_op op, kw_type type, const whole x[3])
 {
+    const whole undefined = {.overflowed = true};
     switch (op) {
     case KWG_NEG:
         return negate(x[0]);
@@ -126,10 +127,10 @@ static whole on_integers(kwg_op op, kw_type type, const whole x[3])
         return add(multiply(x[0], x[1]), x[2]);
     case KWG_DIV:
     case KWG_FLOORDIV:
-        return quotient(x[0], x[1], op == KWG_FLOORDIV);
+        return x[1].magnitude ? quotient(x[0], x[1], op == KWG_FLOORDIV) : undefined;
     case KWG_REM:
     case KWG_MOD:
-        return left_over(x[0], x[1], op == KWG_MOD);
+        return x[1].magnitude ? left_over(x[0], x[1], op == KWG_MOD) : undefined;
     case KWG_ABS:
         return signed_as(false, x[0].magnitude, false);
     case KWG_SIGN:

@@ -32,7 +32,12 @@ LEFT_OUT = """
     kw_function_new kw_function_define kw_function_free kw_call"""
 
 # Where C takes NULL.
-OPTIONAL = {"kw_open.device", "kw_load_array.dataset", "kw_sequence_assign.like", "kw_sequence_time.kernel"}
+OPTIONAL = {
+    "kw_open.device",
+    "kw_load_array.dataset",
+    "kw_sequence_assign.like",
+    "kw_sequence_time.kernel",
+}
 
 NUMBERS = {
     "int": "integer(c_int)",

@@ -183,9 +183,12 @@ static kw_status connect_to(kwi_device *device)
     return status;
 }
 
+/* The load orders this after the caller's store, for tools that cannot see into the driver. */
 static void CL_CALLBACK note_stack(void *arguments)
 {
-    **(_Atomic size_t **)arguments = kwi_stack_bytes();
+    _Atomic size_t *bytes = *(_Atomic size_t **)arguments;
+    if (!*bytes)
+        *bytes = kwi_stack_bytes();
 }
 
 /* The program may have started the driver's threads, with any stack, so one of them is asked. The
@@ -198,7 +201,8 @@ static kw_status measure_stack(kwi_device *device)
     cl_command_queue queue = clCreateCommandQueue(device->context, device->id, 0, &code);
     if (code != CL_SUCCESS)
         return kwi_check_cl(code, "clCreateCommandQueue");
-    _Atomic size_t bytes = 0, *place = &bytes;
+    _Atomic size_t bytes, *place = &bytes;
+    bytes = 0;
     code = clEnqueueNativeKernel(queue, note_stack, (void *)&place, sizeof place, 0, NULL, NULL, 0,
                                  NULL, NULL);
     if (clFinish(queue) != CL_SUCCESS) /* it writes to this frame */

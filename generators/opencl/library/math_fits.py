@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Derives the constants and minimax fits of the math functions. Needs mpmath.
 
-    python3 math_fits.py > math_fits.cl
+python3 math_fits.py > math_fits.cl
 """
+
 from collections import namedtuple
 
 from mpmath import mp, mpf
@@ -34,22 +35,56 @@ def fits(wide):
     trig_end = (mp.pi / 4 * 1.01) ** 2
     erf_floor = 1e-13 if wide else 1e-4  # so that erf still rounds to 1 at the interval's end
     return {
-        "exp_tail": Fit(lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / abs(mp.expm1(r)),
-                        -exp_end, exp_end, 10 if wide else 5),
+        "exp_tail": Fit(
+            lambda r: (mp.expm1(r) - r) / r**2,
+            lambda r: r**2 / abs(mp.expm1(r)),
+            -exp_end,
+            exp_end,
+            10 if wide else 5,
+        ),
         "log_tail": Fit(log_tail, lambda z: z / 2, 0, log_end, 7 if wide else 3),
-        "pow_tail": Fit(lambda z: (log_tail(z) - mpf(2) / 3) / z, lambda z: z * z / 2,
-                        0, log_end, 7 if wide else 3),
-        "sin_tail": Fit(lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z, lambda z: z / mp.sinc(mp.sqrt(z)),
-                        0, trig_end, 6 if wide else 3),
-        "cos_tail": Fit(lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z / mp.cos(mp.sqrt(z)),
-                        0, trig_end, 7 if wide else 4),
-        "sinh_tail": Fit(lambda z: (mp.sinh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z, lambda z: z,
-                         0, 1, 7 if wide else 3),
-        "erf_exponent": Fit(lambda x: mp.log(mp.erfc(x)) / x,
-                            lambda x: x * max(mp.erfc(x), erf_floor) / mp.erf(x),
-                            0, 6 if wide else 4, *((9, 7) if wide else (9, 0))),
-        "erfc_scaled": Fit(scaled_erfc, lambda x: 1 / scaled_erfc(x),
-                           0, *((27.5, 10, 10) if wide else (10.25, 5, 5)), at_zero=1),
+        "pow_tail": Fit(
+            lambda z: (log_tail(z) - mpf(2) / 3) / z,
+            lambda z: z * z / 2,
+            0,
+            log_end,
+            7 if wide else 3,
+        ),
+        "sin_tail": Fit(
+            lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z,
+            lambda z: z / mp.sinc(mp.sqrt(z)),
+            0,
+            trig_end,
+            6 if wide else 3,
+        ),
+        "cos_tail": Fit(
+            lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+            lambda z: z / mp.cos(mp.sqrt(z)),
+            0,
+            trig_end,
+            7 if wide else 4,
+        ),
+        "sinh_tail": Fit(
+            lambda z: (mp.sinh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+            lambda z: z,
+            0,
+            1,
+            7 if wide else 3,
+        ),
+        "erf_exponent": Fit(
+            lambda x: mp.log(mp.erfc(x)) / x,
+            lambda x: x * max(mp.erfc(x), erf_floor) / mp.erf(x),
+            0,
+            6 if wide else 4,
+            *((9, 7) if wide else (9, 0)),
+        ),
+        "erfc_scaled": Fit(
+            scaled_erfc,
+            lambda x: 1 / scaled_erfc(x),
+            0,
+            *((27.5, 10, 10) if wide else (10.25, 5, 5)),
+            at_zero=1,
+        ),
     }
 
 
@@ -94,8 +129,10 @@ def minimax(fit):
         rows, targets = [], []
         for (x, y, weight), stress in zip(samples, emphasis):
             scale = weight * mp.sqrt(stress) / evaluate(below, x)
-            rows.append([scale * x**n for n in range(len(fixed), fit.above)] +
-                        [-scale * y * x**n for n in range(1, fit.below + 1)])
+            rows.append(
+                [scale * x**n for n in range(len(fixed), fit.above)]
+                + [-scale * y * x**n for n in range(1, fit.below + 1)]
+            )
             targets.append(scale * (y - sum(fixed)))
         solution = least_squares(rows, targets)
         above, below = fixed + solution[:free], [mpf(1)] + solution[free:]
@@ -114,10 +151,13 @@ def literal(value, kind):
 def polynomial(name, coefficients, kind):
     """Horner's rule in x*x over pairs of terms, which halves the chain of dependent operations."""
     terms = [f"($T){literal(c, kind)}" for c in coefficients]
-    pairs = [f"@mad(x, {terms[n + 1]}, {terms[n]})" if n + 1 < len(terms) else terms[n]
-             for n in range(0, len(terms), 2)]
+    pairs = [
+        f"@mad(x, {terms[n + 1]}, {terms[n]})" if n + 1 < len(terms) else terms[n]
+        for n in range(0, len(terms), 2)
+    ]
     return [f"    $T {name} = {pairs[-1]};"] + [
-        f"    {name} = @mad({name}, xx, {pair});" for pair in reversed(pairs[:-1])]
+        f"    {name} = @mad({name}, xx, {pair});" for pair in reversed(pairs[:-1])
+    ]
 
 
 def print_fit(name, fit, kind):
@@ -135,7 +175,7 @@ def print_two_over_pi(kind):
         words = [f"{int(mp.ldexp(2 / mp.pi, 64 * n)) % 2**64:#018x}UL," for n in range(count)]
     print(f"## two_over_pi_bits {kind.name}\nconstant ulong @[] = {{")
     for n in range(0, count, 4):
-        print("   ", *words[n:n + 4])
+        print("   ", *words[n : n + 4])
     print("};\n")
 
 
