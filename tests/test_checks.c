@@ -120,6 +120,18 @@ START_TEST(a_real_total_must_fit_an_integer)
 }
 END_TEST
 
+START_TEST(a_product_along_an_axis_must_fit_64_bits)
+{
+    kw_array *n = filled("n", KW_I32, kw_2d(3, 2), -0x1p21),
+             *rows = zeros("rows", KW_I64, kw_1d(2));
+    kw_kernel *kernel = formula_kernel("rows[j] = product(n)");
+    ASSERT_OK(run_kernel(kernel));
+    ASSERT_CELLS(rows, -0x1p63, -0x1p63);
+    ASSERT_OK(kw_array_fill(n, 0x1p21));
+    ASSERT_FAILS(run_kernel(kernel), KW_ERROR_BOUNDS, "overflowed i64");
+}
+END_TEST
+
 START_TEST(unsigned_totals_may_be_subtracted_but_not_overflow)
 {
     filled("a", KW_U64, kw_1d(3), 0x1p62);
@@ -224,6 +236,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(run, a_report_gives_the_statement_and_the_subscript);
     tcase_add_test(run, a_total_must_fit_its_scalar);
     tcase_add_test(run, a_real_total_must_fit_an_integer);
+    tcase_add_test(run, a_product_along_an_axis_must_fit_64_bits);
     tcase_add_test(run, unsigned_totals_may_be_subtracted_but_not_overflow);
     tcase_add_test(run, a_total_must_fit_64_bits);
     tcase_add_test(run, a_function_runs_only_at_the_points_that_reach_it);

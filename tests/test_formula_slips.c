@@ -135,6 +135,8 @@ static const mistake slips[] = {
     {"v = u + @...\n 1", "continues"},
     {"f = @[1, 2, 3]", "{a, b}"},
     {"f = f@'", "transpose(m)"},
+    {"v = u[@end]", "extent(u, axis) - 1"},
+    {"v = @derivative(u, 1)", "axes count from 0"},
     {"v = u; @end", "braces"},
     /* NumPy */
     {"v = @np.sqrt(u)", "write sqrt"},

@@ -180,6 +180,8 @@ static const struct {
     {"field f = u, @v = f", "to assign that write v = ..."},
     {"int @n = 0", "hide the context's scalar 'n'"},
     {"field @f = cumsum(u, 0)", "assign it to an array"},
+    {"field wet = u > 0; v = @~wet", "write !"},
+    {"let middle = n - 7/2; h @= middle", "int(a)/b"},
     {"let dx = 1/n; u @= i*dx", "double(a)/b"},
     {"field x = i/n; u @= x[i+1,j]", "double(a)/b"},
     {"s @= sum(u*sum(u*sum(u*sum(u*sum(u)))))", "nest at most 4 deep"},

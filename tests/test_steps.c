@@ -259,6 +259,23 @@ START_TEST(totals_are_ready_for_the_points_that_read_them)
 }
 END_TEST
 
+START_TEST(a_field_of_draws_has_the_numbers_that_its_text_gives)
+{
+    const kw_shape grid = kw_2d(NX, NY);
+    kw_array *gaps = blank("gaps", KW_F64, kw_components(grid, 3));
+    kw_scalar *x = scalar_of("x", KW_I64, -1), *y = scalar_of("y", KW_I64, -1);
+    zeros("spike", KW_F64, grid), ramp("u", KW_F64, grid), scalar_of("n", KW_I32, 5);
+    ASSERT_OK(kw_evaluate(ctx, "let noise = uniform(1, n); field scaled = u*uniform(2, n); n += 1;"
+                               "gaps.x = noise - uniform(1, 5);"
+                               "gaps.y = noise[i+1,j] - uniform(1, 5)[i+1,j];"
+                               "gaps.z = scaled != u*uniform(2, 5);"
+                               "spike[3,4] = 9; {x, y} = argmax(spike + noise);"));
+    ASSERT_EACH(gaps, 0);
+    ASSERT_VALUE(x, 3);
+    ASSERT_VALUE(y, 4);
+}
+END_TEST
+
 START_TEST(evaluate_keeps_what_it_built_while_the_names_hold)
 {
     const char *const text = "u += u[i-1] + pi";
@@ -302,6 +319,7 @@ Suite *kw_test_suite(void)
     tcase_add_test(statements, ranges_halo_rules_and_variables_in_the_text);
     tcase_add_test(statements, a_total_must_fit_its_cell);
     tcase_add_test(statements, totals_are_ready_for_the_points_that_read_them);
+    tcase_add_test(statements, a_field_of_draws_has_the_numbers_that_its_text_gives);
     tcase_add_test(statements, evaluate_keeps_what_it_built_while_the_names_hold);
     return suite;
 }

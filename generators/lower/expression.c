@@ -243,7 +243,7 @@ static kwg_value check_operation(kwg_lowerer *l, const kwg_node *node, const kwg
     const kwg_op op = node->op;
     if (kwg_is_float(node->type) || result < 0)
         return 0;
-    if (op == KWG_ADD || op == KWG_SUB)
+    if (op == KWG_ADD || op == KWG_SUB || op == KWG_MUL)
         return kwg_check_running_total(l, op, in[0].value, in[1].value, result);
     if (op != KWG_DIV && op != KWG_REM && op != KWG_MOD && op != KWG_FLOORDIV)
         return 0;

@@ -124,7 +124,7 @@ void kwg_report(kwg_lowerer *l, kwg_value fault);
 void kwg_lower_reduction(kwg_lowerer *l);
 kwg_result kwg_lower_total(kwg_lowerer *l, int reduction, kw_type type);
 kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
-                                  kwg_value result); /* of a + b, or a - b */
+                                  kwg_value result); /* of a + b, a - b or a*b */
 kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value);
 kwg_value kwg_check_real_total(kwg_lowerer *l, kwg_value real, kw_type type); /* of an integer */
 

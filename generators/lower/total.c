@@ -143,12 +143,27 @@ static bool is_natural(const kwg_instruction *in)
     return in->op == KWG_TOTAL || in->op == KWG_SYMBOL;
 }
 
+/* A product along an axis grows in a cell. */
+static kwg_value check_running_product(kwg_lowerer *l, kwg_value cell, kwg_value factor,
+                                       kwg_value result)
+{
+    const kw_type type = l->body->code.at[result].type;
+    if (l->body->code.at[cell].op != KWG_LOAD || !l->body->code.at[cell].has_total)
+        return 0;
+    const kwg_value left = kwg_make_convert(l, KW_F32, cell);
+    const kwg_value coarse =
+        kwg_make_op(l, KWG_MUL, KW_F32, left, kwg_make_convert(l, KW_F32, factor));
+    return overflow_if(l, has_wrapped(l, (kwg_accumulator){KWG_MUL, type}, result, coarse), type);
+}
+
 kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_value b,
                                   kwg_value result)
 {
     const kwg_instruction *code = l->body->code.at;
     if (result <= 0 || result == a || !code[result].has_total)
         return 0;
+    if (op == KWG_MUL)
+        return check_running_product(l, a, b, result);
     if (code[result].type == KW_U64 && op == KWG_ADD && is_natural(&code[a]) &&
         is_natural(&code[b]))
         return overflow_if(l, kwg_make_op(l, KWG_LT, KWG_BOOL, result, a), KW_U64);

@@ -163,6 +163,43 @@ kw_expr kwi_subscript(kw_expr index)
     return kwi_meet(KW_I64, index);
 }
 
+typedef struct axes_search {
+    kwg_walk walk;
+    kwg_id root;
+    unsigned axes;
+} axes_search;
+
+static int64_t visit_axes(kwg_walk *walk, kwg_id id)
+{
+    const kwg_node *node = &walk->graph->nodes.at[id];
+    if (node->op == KWG_COORDINATE && node->bits != KWG_OPTIONAL)
+        ((axes_search *)walk->data)->axes |= 1U << node->aux;
+    return 0;
+}
+
+static void search_axes(void *data)
+{
+    axes_search *search = data;
+    kwg_walk_from(&search->walk, search->root);
+}
+
+kw_status kwi_axes_of(kw_expr e, unsigned *axes)
+{
+    *axes = kwi_node_of(e).traits & KWG_HAS_COORDINATE;
+    if (*axes != KWG_HAS_COORDINATE)
+        return KW_OK;
+    kwi_pool *pool = kwi_pool_of(e);
+    kwg_escape escape;
+    kwg_arena scratch = {.escape = &escape};
+    axes_search search = {{&pool->graph, {.arena = &scratch}, NULL, visit_axes, .data = &search},
+                          kwi_id_of(pool, e),
+                          0};
+    const kw_status status = kwg_attempt(&escape, search_axes, &search);
+    kwg_arena_free(&scratch);
+    *axes = search.axes;
+    return status ? kwi_out_of_memory() : KW_OK;
+}
+
 typedef struct substitution {
     kwi_pool *pool;
     kwg_arena scratch;
@@ -271,7 +308,10 @@ static kw_expr at_subscripts(kw_expr *x, int count)
                    : KWI_POISON(KW_ERROR_SHAPE,
                                 "this value has no axes; a vector's entry takes one subscript, and "
                                 "a matrix's is row(m, r)[c]");
-    const int rank = node.traits & 4 ? 3 : node.traits & 2 ? 2 : 1;
+    unsigned axes = 0;
+    if (count < AXES && kwi_axes_of(*x, &axes))
+        return kwi_poison();
+    const int rank = axes & 4 ? 3 : axes & 2 ? 2 : 1;
     return rank > count ? wrong_rank("this expression", rank, count) : substitute(*x, index, count);
 }
 

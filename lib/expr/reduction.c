@@ -79,7 +79,9 @@ static kw_expr place_of_extreme(kwg_op op, kw_expr e)
     kwi_site site = {0};
     if (!kwi_accept_single(&site, &e, 1, "the operand of argmax or argmin"))
         return site.poison;
-    const unsigned axes = kwi_node_of(e).traits & KWG_HAS_COORDINATE;
+    unsigned axes = 0;
+    if (kwi_axes_of(e, &axes))
+        return kwi_poison();
     if (!axes)
         return KWI_POISON(KW_ERROR_EXPRESSION,
                           "argmax and argmin give a coordinate for each axis of their operand, and "

@@ -124,53 +124,28 @@ kw_expr(kw_derivative)(kw_expr e, int axis, int order, int accuracy)
         return site.poison;
     if (axis < 0 || axis > 2)
         return KWI_POISON(KW_ERROR_ARGUMENT, "there is no axis %d; they are 0, 1 and 2", axis);
+    const unsigned used = kwi_node_of(e).traits & KWG_HAS_COORDINATE;
+    if (used && !(used >> axis))
+        return KWI_POISON(KW_ERROR_SHAPE,
+                          "this value has no axis %d; axes count from 0, which is that of i", axis);
     return differentiate(site.pool, e, 1U << axis, order, accuracy);
 }
 
-typedef struct axes_search {
-    kwg_walk walk;
-    kwg_id root;
-    unsigned axes;
-} axes_search;
-
-static int64_t visit_axes(kwg_walk *walk, kwg_id id)
-{
-    const kwg_node *node = &walk->graph->nodes.at[id];
-    if (node->op == KWG_COORDINATE && node->bits != KWG_OPTIONAL)
-        ((axes_search *)walk->data)->axes |= 1U << node->aux;
-    return 0;
-}
-
-static void search_axes(void *data)
-{
-    axes_search *search = data;
-    kwg_walk_from(&search->walk, search->root);
-}
-
-/* A random draw uses all three coordinates, and so says nothing of the grid's axes. */
 kw_expr(kw_laplacian)(kw_expr e, int accuracy)
 {
     kwi_site site = {0};
     if (!kwi_accept(&site, &e, 1))
         return site.poison;
-    const unsigned used = kwi_node_of(e).traits & KWG_HAS_COORDINATE;
-    if (!used)
+    if (!(kwi_node_of(e).traits & KWG_HAS_COORDINATE))
         return differentiate(site.pool, e, 1, 2, accuracy);
-    kwg_escape escape;
-    kwg_arena scratch = {.escape = &escape};
-    axes_search search = {
-        {&site.pool->graph, {.arena = &scratch}, NULL, visit_axes, .data = &search},
-        kwi_id_of(site.pool, e),
-        0};
-    const kw_status status = kwg_attempt(&escape, search_axes, &search);
-    kwg_arena_free(&scratch);
-    if (status)
-        return kwi_out_of_memory(), kwi_poison();
-    if (!search.axes)
+    unsigned axes = 0;
+    if (kwi_axes_of(e, &axes))
+        return kwi_poison();
+    if (!axes)
         return KWI_POISON(KW_ERROR_EXPRESSION,
                           "a random draw alone has no axes for laplacian; store it in an array, or "
                           "add a derivative for each axis");
-    return differentiate(site.pool, e, search.axes, 2, accuracy);
+    return differentiate(site.pool, e, axes, 2, accuracy);
 }
 
 kw_status kwi_locate(kw_expr position, kwi_cell *cell)

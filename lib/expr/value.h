@@ -56,6 +56,10 @@ bool kwi_names_symbol(const kwg_node *node);
 /* A coordinate that the user did not write, with the mark that says why it is there. */
 kw_expr kwi_coordinate(kw_context *context, int axis, uint64_t mark);
 
+/* A bit for each coordinate in a valid expression. Those of a random draw do not count, since it
+ * takes all three, whatever the grid. */
+kw_status kwi_axes_of(kw_expr e, unsigned *axes);
+
 /* An array at the point, or any other symbol but a function. */
 kw_expr kwi_of_symbol(const kwi_symbol *symbol);
 

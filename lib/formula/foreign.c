@@ -223,6 +223,8 @@ void kwi_check_foreign_name(kwi_parser *p, kwi_token before, kwi_token name)
         KWI_REJECT(p, name.start, "names have no prefix such as '%.*s'; write %.*s",
                    KWI_TOKEN_TEXT(name), KWI_TOKEN_TEXT(member));
     }
+    if (kwi_token_is(name, "end") && (kwi_token_is(before, "[") || kwi_token_is(before, ",")))
+        KWI_REJECT(p, name.start, "unknown name 'end'; the last cell is at extent(u, axis) - 1");
     if (kwi_token_is(before, "do"))
         KWI_REJECT(p, before.start, "%s", loop);
     const bool is_prose = kwi_blank_length(before.end) &&

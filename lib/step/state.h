@@ -104,6 +104,9 @@ typedef struct kwi_survey {
 /* record.c: makes statements of the steps that were recorded as they are since the last call. */
 kw_status kwi_steps_adopt(kwi_step_state *state);
 
+/* Appends a statement, unless its kernel is empty, and keeps that kernel. */
+kw_status kwi_steps_record(kw_sequence *sequence, kwi_statement statement);
+
 /* survey.c. The second asks whether setup would refuse the statement as it was written. */
 void kwi_survey_statements(kwi_survey *survey);
 bool kwi_survey_races(kwi_survey *survey, int statement);
