@@ -238,6 +238,17 @@ START_TEST(a_total_must_fit_its_cell)
     ASSERT_CELLS(counts, 255, 0, 255);
     ASSERT_OK(kw_array_fill(n, 52));
     ASSERT_FAILS(kw_sequence_run(run, 1), KW_ERROR_BOUNDS, "overflowed u8");
+
+    kw_scalar *small = scalar_of("small", KW_I8, 0);
+    run = step_of("let m = sum(n); counts[1] = m; small = m - 10");
+    ASSERT_FAILS(kw_sequence_run(run, 1), KW_ERROR_BOUNDS, "overflowed");
+    ASSERT_OK(kw_array_fill(n, 27));
+    ASSERT_OK(kw_sequence_run(run, 1));
+    ASSERT_VALUE(small, 125);
+    ASSERT_OK(kw_array_fill(n, 28));
+    ASSERT_FAILS(kw_sequence_run(run, 1), KW_ERROR_BOUNDS, "overflowed i8");
+    ASSERT_OK(kw_array_fill(n, -1));
+    ASSERT_FAILS(kw_sequence_run(run, 1), KW_ERROR_BOUNDS, "overflowed u8");
 }
 END_TEST
 

@@ -49,7 +49,7 @@ typedef struct kwg_object {
     int64_t first[4], step[4];
     kwg_layout layout;
     bool temporary;
-    bool has_totals; /* its cells are accumulators, whose integers are checked for overflow */
+    bool has_totals; /* it holds accumulators or a total, which are checked for overflow */
 
     bool constant; /* a scalar whose packed value goes into the source */
     int64_t value;

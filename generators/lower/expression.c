@@ -57,7 +57,10 @@ kwg_value kwg_make_scalar(kwg_lowerer *l, int object)
     if (scalar->constant)
         return kwg_make_folded(l, scalar->type, kwg_unpack(scalar->type, scalar->value), true);
     return kwg_make(
-        l, (kwg_instruction){.op = KWG_SYMBOL, .type = (uint8_t)scalar->type, .object = object});
+        l, (kwg_instruction){.op = KWG_SYMBOL,
+                             .type = (uint8_t)scalar->type,
+                             .object = object,
+                             .has_total = scalar->has_totals && l->job->phase == KWG_ONCE});
 }
 
 static kwg_value lower_coordinate(kwg_lowerer *l, int axis)

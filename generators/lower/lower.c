@@ -56,14 +56,19 @@ static void assign_scalar(kwg_lowerer *l, int object, kwg_result value)
     kwg_write(l, kwg_object_variable(l, object, 0), (kwg_result){value.value, 0});
 }
 
-/* The fault of a total that does not fit the integer that `source` converts it to. */
+/* The fault of a total that does not fit the integer that `source` converts it to. At the points, a
+ * scalar that holds a total counts only by itself, so that arithmetic with it costs no checks. */
 static kwg_value check_total(kwg_lowerer *l, const kwg_node *source, kwg_value value)
 {
-    if (source->op == KWG_CONVERT && !kwg_is_float(source->type) &&
-        kwg_is_float(node_at(l, source->operand[0])->type))
-        return kwg_check_real_total(l, kwg_lower_expression(l, source->operand[0]).value,
-                                    source->type);
-    return kwg_check_assigned_total(l, value);
+    const kwg_node *from = node_at(l, source->operand[0]);
+    if (source->op != KWG_CONVERT || kwg_is_float(source->type) || value <= 0)
+        return 0;
+    const kwg_value total = kwg_lower_expression(l, source->operand[0]).value;
+    if (!l->body->code.at[total].has_total &&
+        !(from->op == KWG_SYMBOL && l->unit->objects.at[from->bits].has_totals))
+        return 0;
+    return kwg_is_float(from->type) ? kwg_check_real_total(l, total, source->type)
+                                    : kwg_check_assigned_total(l, value);
 }
 
 static void assign(kwg_lowerer *l, const kwg_node *target, const kwg_node *source, kwg_result value)

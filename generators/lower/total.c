@@ -179,8 +179,6 @@ kwg_value kwg_check_running_total(kwg_lowerer *l, kwg_op op, kwg_value a, kwg_va
 
 kwg_value kwg_check_real_total(kwg_lowerer *l, kwg_value real, kw_type type)
 {
-    if (real <= 0 || !l->body->code.at[real].has_total)
-        return 0;
     const kw_type from = l->body->code.at[real].type;
     const double limit = ldexp(1, 8 * kwg_type_size(type) - kwg_is_signed(type));
     const kwg_value lowest =
@@ -195,11 +193,8 @@ kwg_value kwg_check_real_total(kwg_lowerer *l, kwg_value real, kw_type type)
 
 kwg_value kwg_check_assigned_total(kwg_lowerer *l, kwg_value value)
 {
-    if (value <= 0)
-        return 0;
     const kwg_instruction to = l->body->code.at[value], from = l->body->code.at[to.operand[0]];
-    if (to.op != KWG_CONVERT || !to.has_total || kwg_is_float(to.type) || kwg_is_float(from.type) ||
-        from.type == KWG_BOOL)
+    if (to.op != KWG_CONVERT || from.type == KWG_BOOL)
         return 0;
     kwg_value lost =
         kwg_make_op(l, KWG_NE, KWG_BOOL, kwg_make_convert(l, from.type, value), to.operand[0]);

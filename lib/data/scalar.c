@@ -74,7 +74,8 @@ void kwi_scalar_describe(const kw_scalar *scalar, kwg_object *object)
                            .name = scalar->symbol.name,
                            .shape = scalar->symbol.shape,
                            .value = scalar->value,
-                           .constant = scalar->constant};
+                           .constant = scalar->constant,
+                           .has_totals = scalar->has_total};
 }
 
 /* Saturation takes 2^63 to an integer that rounds back to it, and likewise 2^64. */

@@ -9,6 +9,7 @@ struct kw_scalar {
     int64_t value; /* as kwg_pack gives it */
     int64_t slot;  /* the index if a kernel assigned it last; ~index while `value` is current */
     bool constant;
+    bool has_total;   /* it is a step formula's name for a value that holds a total */
     uint64_t changed; /* the epoch of the last change of `constant`, or of a constant's value */
 };
 

@@ -3,6 +3,7 @@
 
 #include "analysis/judge.h"
 #include "base/shape.h"
+#include "expr/origin.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -91,6 +92,8 @@ static kw_expr let(kw_kernel *kernel, const char *name, kw_expr value, bool is_c
         entries[n] = new_variable(kernel, name, kwi_expr_type(values[count]), is_const);
         if (kwi_is_poison(entries[n]))
             return entries[n];
+        if (kwi_is_truncated(kwi_origin_of(values[count])))
+            kwi_note_origins(entries[n], values[count], false);
         variables[count++] = entries[n];
     }
     if (count && declare(kernel, variables, values, count))

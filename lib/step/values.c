@@ -41,6 +41,7 @@ static kw_expr into_scalars(kw_sequence *sequence, kw_kernel *kernel, const char
         if (!keep_hidden(sequence, (kwi_symbol *)scalars[n]))
             return kwi_poison();
         scalars[n]->symbol.origin = read_only ? lasting_origin(entries[n]) : KWI_UNMARKED;
+        scalars[n]->has_total = kwi_node_of(entries[n]).traits & KWG_HAS_REDUCTION;
         entries[n] = kw_of_scalar(scalars[n]);
     }
     const kw_expr held = kw_matrix(kernel->context, entries, kw_rows(value), kw_columns(value));
