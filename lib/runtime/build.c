@@ -154,8 +154,11 @@ static kw_status build_on_pocl(const kwi_device *device, kwi_build_job *job)
 
 kw_status kwi_build_source(const kwi_device *device, kwi_build_job *job)
 {
+    const kwi_bytes source = {job->source, strlen(job->source)};
+    const int turn = device->pocl ? kwi_pocl_take_turn(kwi_hash(source)) : -1;
     const kw_status status =
         device->pocl ? build_on_pocl(device, job) : compile_or_report(device, job);
+    kwi_pocl_end_turn(turn);
     if (status && job->program) {
         clReleaseProgram(job->program);
         job->program = NULL;

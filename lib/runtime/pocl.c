@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LEAST_FREE_BYTES = 4 << 20, FIRST_RELEASE_THAT_SURVIVES_LD = 7 };
@@ -83,14 +85,42 @@ void kwi_pocl_start_end(void)
         unsetenv(folder_variable);
 }
 
+static void present_folder(char folder[PATH_MAX])
+{
+    if (*started_folder)
+        memcpy(folder, started_folder, PATH_MAX);
+    else /* the program started OpenCL itself */
+        find_folder(folder);
+}
+
+/* Sources share 256 empty files. The wait ends, since a holder may be suspended. */
+int kwi_pocl_take_turn(uint64_t source_hash)
+{
+    enum { NAP_NANOSECONDS = 5000000, MOST_NAPS = 12000 };
+    char folder[PATH_MAX], path[PATH_MAX + 32];
+    present_folder(folder);
+    snprintf(path, sizeof path, "%s/kernweave-%02x.lock", folder, (unsigned)(source_hash >> 56));
+    const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    for (int naps = 0;
+         file >= 0 && flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && naps < MOST_NAPS;
+         naps++)
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    return file;
+}
+
+/* Closing is not enough if another thread has forked. */
+void kwi_pocl_end_turn(int turn)
+{
+    if (turn < 0)
+        return;
+    flock(turn, LOCK_UN);
+    close(turn);
+}
+
 kw_status kwi_pocl_check_folder(size_t bytes)
 {
-    char unstarted[PATH_MAX];
-    const char *folder = started_folder;
-    if (!*folder) { /* the program started OpenCL itself */
-        find_folder(unstarted);
-        folder = unstarted;
-    }
+    char folder[PATH_MAX];
+    present_folder(folder);
     const int error = try_room(folder, bytes);
     if (!error)
         return KW_OK;

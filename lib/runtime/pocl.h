@@ -13,6 +13,12 @@ void kwi_pocl_start_end(void);
 /* Refuses unless PoCL can write so many bytes to its folder. */
 kw_status kwi_pocl_check_folder(size_t bytes);
 
+/* Bracket a build. PoCL packs a binary from whatever is in the program's folder, and crashes on the
+ * passing files of another process that builds the same source, as the ranks of a job all do. Where
+ * no lock can be had, the build goes ahead. */
+int kwi_pocl_take_turn(uint64_t source_hash);
+void kwi_pocl_end_turn(int turn);
+
 /* Whether `ld` is in PATH. A PoCL that survives a failed link may have a linker of its own. */
 bool kwi_pocl_has_linker(void);
 bool kwi_pocl_survives_link(const kwi_device *device);
