@@ -31,15 +31,6 @@ static double write_wave(kw_context *context, int64_t n)
     return wavenumber;
 }
 
-/* kw_evaluate, for the whole grid. */
-static void evaluate(const plate *p, const char *formula)
-{
-    kw_sequence *once = kw_mpi_sequence_new(p->grid, NULL);
-    kw_sequence_formula(once, formula);
-    check(kw_sequence_run(once, 1));
-    kw_sequence_free(once);
-}
-
 static void set_up(kw_context *context, plate *p)
 {
     p->grid = kw_mpi_grid_new(context, MPI_COMM_WORLD, kw_halo(kw_2d(p->n, p->n), 1), NULL, NULL);
@@ -57,7 +48,7 @@ static void set_up(kw_context *context, plate *p)
 /* Returns steps per second. */
 static double run_kernweave(const plate *p)
 {
-    evaluate(p, "u = wave[i]*wave[j]");
+    check(kw_mpi_evaluate(p->grid, "u = wave[i]*wave[j]"));
     check(kw_sequence_setup(p->step));
     return run_with_progress(p->step, "sequence", p->steps);
 }
@@ -65,7 +56,7 @@ static double run_kernweave(const plate *p)
 /* The largest error, as a share of the temperature that was lost. */
 static double decay_error(const plate *p)
 {
-    evaluate(p, "error = maximum(abs(u - decay*wave[i]*wave[j]))");
+    check(kw_mpi_evaluate(p->grid, "error = maximum(abs(u - decay*wave[i]*wave[j]))"));
     return value_of(p->error) / (1 - p->decay);
 }
 

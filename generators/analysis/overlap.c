@@ -45,7 +45,7 @@ static bool same_cells(const kwg_object *a, const kwg_object *b)
 {
     return a == b || (a->type == b->type && a->layout.origin == b->layout.origin &&
                       !memcmp(a->layout.stride, b->layout.stride, sizeof a->layout.stride) &&
-                      !memcmp(&a->shape, &b->shape, sizeof a->shape));
+                      !memcmp(&a->shape, &b->shape, offsetof(kw_shape, reserved)));
 }
 
 static kwg_affine in_root(const kwg_unit *unit, const kwg_access *access, int axis)

@@ -37,14 +37,22 @@ KW_API kw_mpi_grid *kw_mpi_grid_new(kw_context *context, MPI_Comm communicator, 
  * MPI_Finalize. */
 KW_API void kw_mpi_grid_free(kw_mpi_grid *grid);
 
-/* This rank's block, with the global shape's halo and components; for NULL, a shape of rank 0.
- * Arrays given to the calls below have its extents, and any type, halo and components. */
+/* This rank's block, with the global shape's halo and components; for NULL, a shape of rank 0. An
+ * array or a domain that is made from it, with any type, halo and components, is a part of a field
+ * on the whole grid. Other arrays, and scalars, are shared: the same on every rank. */
 KW_API kw_shape kw_mpi_shape(const kw_mpi_grid *grid);
 
+/* The shape, marked as that of a shared array. One that has a block's extents by chance needs this,
+ * and is refused without it wherever it could be taken for a part. */
+KW_API kw_shape kw_mpi_shared(kw_shape shape);
+
 /* Collective. A sequence whose kernels and step formulas mean what they would on the whole grid.
- * Arrays of the block's extents are parts of one field; other arrays, and scalars, are the same on
- * every rank. All ranks record it alike, and its setup and runs are collective. NULL on failure. */
+ * All ranks record it alike, and its setup and runs are collective. NULL on failure. */
 KW_API kw_sequence *kw_mpi_sequence_new(kw_mpi_grid *grid, const char *name);
+
+/* Collective. Runs a step formula once in such a sequence, and waits. kw_evaluate and ordinary
+ * sequences refuse statements that would mean something else on one block. */
+KW_API kw_status kw_mpi_evaluate(kw_mpi_grid *grid, const char *text);
 
 /* The global index of the block's first cell, or -1 on failure. */
 KW_API int64_t kw_mpi_offset(const kw_mpi_grid *grid, int axis);

@@ -4,8 +4,8 @@
  * number of ranks can load them. Rank 0 alone opens the file, and the cells pass through it a
  * megabyte at a time.
  *
- * An array that has the block's extents on every rank is a block of one field. Any other array, and
- * every scalar, must be the same on all ranks. */
+ * An array that is made from kw_mpi_shape is a block of one field. Any other array, and every
+ * scalar, must be the same on all ranks. */
 #ifndef KERNWEAVE_MPI_IO_H
 #define KERNWEAVE_MPI_IO_H
 

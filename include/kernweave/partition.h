@@ -52,6 +52,15 @@ KW_API kw_partition *kw_partition_new(kw_context *context, const kw_blocks *bloc
 /* It comes before kw_close. The partition's sequences then refuse to run. */
 KW_API void kw_partition_free(kw_partition *partition);
 
+/* The block's shape, which makes an array a part of a field; and a shape that is marked as the same
+ * on every rank. */
+KW_API kw_shape kw_partition_shape(const kw_partition *partition);
+KW_API kw_shape kw_partition_shared(kw_shape shape);
+
+/* Refuses an array that is another grid's, or that could be either a part or shared. */
+KW_API kw_status kw_partition_is_part(const kw_partition *partition, const kw_array *array,
+                                      bool *is_part);
+
 /* A sequence whose steps mean what they would on the whole grid. All ranks record it alike, and set
  * it up and run it together. NULL on failure. */
 KW_API kw_sequence *kw_partition_sequence_new(kw_partition *partition, const char *name);

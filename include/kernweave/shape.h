@@ -13,7 +13,7 @@ typedef struct kw_shape {
     int32_t components;
     int64_t extent[3];
     int32_t halo[3];
-    int32_t reserved[5]; /* zero */
+    int32_t reserved[5]; /* the library's own */
 } kw_shape;
 
 KW_API kw_shape kw_1d(int64_t nx);

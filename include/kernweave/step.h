@@ -20,7 +20,8 @@ KW_API kw_status kw_sequence_formula(kw_sequence *sequence, const char *text);
 KW_API kw_status kw_sequence_bind(kw_sequence *sequence, const char *name, kw_expr value);
 
 /* Runs a step formula once. Like kw_kernel_compute, it may return before the device is done. What
- * was built for the latest 32 texts is kept, until a name in one means another object. */
+ * was built for the latest 32 texts is kept, until a name in one means another object. For a
+ * field on several ranks, see kw_mpi_evaluate. */
 KW_API kw_status kw_evaluate(kw_context *context, const char *text);
 
 /* target = value. `like` may be NULL; otherwise it is a kernel without statements, whose domain,

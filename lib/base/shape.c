@@ -15,6 +15,13 @@ kw_shape kwi_shape_of_null(void)
     return (kw_shape){.reserved[OF_NULL_MARK] = 1};
 }
 
+kw_shape kwi_shared_shape(kw_shape shape)
+{
+    shape.reserved[KWI_GRID_MARK] = KWI_SHARED_MARK;
+    shape.reserved[KWI_EXTENTS_MARK] = 0;
+    return shape;
+}
+
 kw_shape kw_1d(int64_t nx)
 {
     return (kw_shape){.rank = 1, .components = 1, .extent = {nx, 1, 1}};
@@ -61,10 +68,10 @@ static bool is_well_formed(const kw_shape *shape)
     for (int axis = shape->rank; axis < 3; axis++)
         if (shape->extent[axis] != 1 || shape->halo[axis])
             return false;
-    for (size_t n = 0; n < KWG_COUNT(shape->reserved); n++)
+    for (int n = 0; n < KWI_GRID_MARK; n++)
         if (shape->reserved[n])
             return false;
-    return true;
+    return shape->reserved[KWI_GRID_MARK] > 0 || !shape->reserved[KWI_EXTENTS_MARK];
 }
 
 /* An empty axis counts as one cell, since the other axes still have strides. */

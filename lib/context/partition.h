@@ -1,5 +1,6 @@
-/* A grid that is spread over ranks, and this rank's block of it. An array of the block's extents is
- * a *part* of a field on the whole grid. */
+/* A grid that is spread over ranks, and this rank's block of it. An array whose shape is marked
+ * as the block's is a *part* of a field on the whole grid. Extents alone cannot tell, since a table
+ * may have the block's by chance. */
 #ifndef KWI_PARTITION_H
 #define KWI_PARTITION_H
 
@@ -29,18 +30,29 @@ static inline int64_t kwi_block_start(const kw_blocks *blocks, int axis, int64_t
            kwg_min(place, cells % count);
 }
 
-/* These two accept NULL, of which nothing is a part. */
-static inline bool kwi_is_part(const kw_partition *partition, const kw_shape *shape)
+/* A bit for each axis that has several blocks. */
+static inline unsigned kwi_cut_axes(const kw_partition *partition)
 {
-    return partition && shape->rank == partition->blocks.global.rank &&
-           !memcmp(shape->extent, partition->extent, sizeof shape->extent);
+    const int32_t *count = partition->blocks.count;
+    return (unsigned)((count[0] > 1) | (count[1] > 1) << 1 | (count[2] > 1) << 2);
 }
 
-static inline kw_shape kwi_whole_shape(const kw_partition *partition, kw_shape shape)
-{
-    if (kwi_is_part(partition, &shape))
-        memcpy(shape.extent, partition->blocks.global.extent, sizeof shape.extent);
-    return shape;
-}
+/* The block, marked as this grid's. */
+kw_shape kwi_block_shape(const kw_partition *partition);
+
+/* These two accept NULL, of which nothing is a part. */
+bool kwi_is_part(const kw_partition *partition, const kw_shape *shape);
+kw_shape kwi_whole_shape(const kw_partition *partition, kw_shape shape);
+
+/* Whether it is marked neither as a block nor as shared; and has this block's extents too. */
+bool kwi_is_unmarked(const kw_shape *shape);
+bool kwi_looks_like_part(const kw_partition *partition, const kw_shape *shape);
+
+/* Why it can be taken neither for a part nor as shared, to follow its owner's name; or NULL. */
+const char *kwi_shape_doubt(const kw_partition *partition, const kw_shape *shape);
+
+#define KWI_BLOCK_OR_SHARED                                                                        \
+    "has a block's extents, but its shape does not say if it is one: use kw_mpi_shape(grid) "      \
+    "for a part of a field, or kw_mpi_shared(shape) for what is the same on every rank"
 
 #endif

@@ -89,7 +89,7 @@ kw_array *kw_array_new(kw_context *context, const char *name, kw_type type, kw_s
 kw_status kwi_array_init_unlisted(kw_array *array, kw_context *context, kw_type type,
                                   kw_shape shape)
 {
-    if (!prepare(array, context, NULL, type, shape)) {
+    if (!prepare(array, context, NULL, type, kwi_shared_shape(shape))) {
         lay_out_padded(array);
         if (!kwi_storage_new(array) && !kwi_symbol_add(&array->symbol, NULL, false))
             return KW_OK;

@@ -208,7 +208,7 @@ kw_status kwi_array_check_pair(const kw_array *a, const kw_array *b, const char 
                         kwg_type_name(other->type));
     const kw_shape left = same_halo ? one->shape : kw_halo(one->shape, 0);
     const kw_shape right = same_halo ? other->shape : kw_halo(other->shape, 0);
-    if (memcmp(&left, &right, sizeof left) != 0)
+    if (memcmp(&left, &right, offsetof(kw_shape, reserved)) != 0)
         return kwi_fail(KW_ERROR_SHAPE, "cannot %s: %s is %s, and %s is %s", verb, a->label.text,
                         kwg_describe_shape(&one->shape).text, b->label.text,
                         kwg_describe_shape(&other->shape).text);

@@ -2,6 +2,7 @@
 #include "data/array.h"
 
 #include "base/error.h"
+#include "base/shape.h"
 #include "context/context.h"
 
 #include <inttypes.h>
@@ -71,6 +72,12 @@ static kw_array *begin_view(kw_array *parent, const char *name, kw_shape shape)
     if (kwi_array_enter(parent) || check_viewable(parent))
         return parent ? kwi_symbol_unmade(parent->symbol.context, KWG_ARRAY, name)
                       : kwi_symbol_unmade_view(name);
+    /* With its parent's extents, it is as much a block of a grid as that is. */
+    const kw_shape *whole = &parent->symbol.shape;
+    for (int n = KWI_GRID_MARK; n <= KWI_EXTENTS_MARK; n++)
+        if (whole->reserved[KWI_GRID_MARK] == KWI_SHARED_MARK ||
+            !memcmp(shape.extent, whole->extent, sizeof shape.extent))
+            shape.reserved[n] = whole->reserved[n];
     kw_array *view = kwi_array_begin(parent->symbol.context, name, parent->symbol.type, shape);
     if (view) {
         view->root = parent->root;

@@ -2,6 +2,8 @@
 
 #include "checksum.h"
 
+#include <string.h>
+
 bool kwi_io_leads(const kwi_ranks *ranks)
 {
     return !ranks || ranks->leads;
@@ -43,12 +45,14 @@ kw_status kwi_field_of(const kwi_ranks *ranks, kw_array *array, kwi_field *field
     *field = (kwi_field){array, kw_array_type(array), kw_array_shape(array), false};
     if (ranks)
         status = ranks->join(ranks, field);
+    memset(field->shape.reserved, 0, sizeof field->shape.reserved); /* no file has its marks */
     kwi_checksum form = {0};
+    kwi_checksum_add(&form, &field->split, sizeof field->split);
     kwi_checksum_add(&form, &field->type, sizeof field->type);
     kwi_checksum_add(&form, &field->shape, sizeof field->shape);
     return kwi_io_require_alike(ranks, status, kwi_checksum_value(&form),
-                                "its type or shape differs between ranks; it must have the extents "
-                                "of kw_mpi_shape, or be the same everywhere");
+                                "its type or shape differs between ranks; it must be made from "
+                                "kw_mpi_shape, or be the same everywhere");
 }
 
 kwi_cells kwi_cells_of(const kw_shape *shape, bool halo)

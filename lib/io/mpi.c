@@ -61,15 +61,10 @@ static kw_status broadcast(const kwi_ranks *ranks, void *data, size_t bytes)
 static kw_status join(const kwi_ranks *ranks, kwi_field *field)
 {
     const kw_mpi_grid *grid = ((const grid_ranks *)ranks)->grid;
-    const kw_shape block = kw_mpi_shape(grid);
-    int split = field->shape.rank == block.rank &&
-                !memcmp(field->shape.extent, block.extent, sizeof block.extent);
-    const int code =
-        MPI_Allreduce(MPI_IN_PLACE, &split, 1, MPI_INT, MPI_LAND, communicator_of(ranks));
-    field->split = split;
-    if (split)
-        memcpy(field->shape.extent, grid->global.extent, sizeof block.extent);
-    return check_mpi(code);
+    const kw_status status = kw_partition_is_part(grid->partition, field->array, &field->split);
+    if (field->split)
+        memcpy(field->shape.extent, grid->global.extent, sizeof field->shape.extent);
+    return status;
 }
 
 /* A rank gives its interior and the global halo beside it, and takes its whole halo. */

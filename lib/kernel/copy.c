@@ -47,6 +47,7 @@ static void copy_statements(void *data)
     }
     draft->placed = job->from->draft.placed;
     draft->halo_of = job->from->draft.halo_of;
+    draft->spanned = job->from->draft.spanned;
     draft->periodic_halo = job->from->draft.periodic_halo;
     kwg_kernel *ir = &job->to->ir;
     ir->statements = draft->statements.at;

@@ -15,6 +15,7 @@ static void set_box(kw_kernel *kernel, kwg_domain_kind kind, int rank, const int
     kwg_domain *domain = &kernel->ir.domain;
     domain->kind = kind;
     domain->rank = rank;
+    kernel->draft.spanned = (kw_shape){0};
     for (int axis = 0; axis < 3; axis++) {
         domain->group_size[axis] = 0;
         if (!domain->ranged[axis]) {
@@ -36,6 +37,7 @@ kw_status kw_kernel_domain(kw_kernel *kernel, kw_shape shape)
     if (kwi_kernel_enter(kernel) || check_shape(kernel, &shape, "the domain"))
         return kwi_last_status();
     set_box(kernel, KWG_SHAPED, shape.rank, NULL, shape.extent);
+    kernel->draft.spanned = shape;
     return KW_OK;
 }
 

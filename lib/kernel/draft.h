@@ -55,6 +55,7 @@ typedef struct kwi_draft {
     /* For a split sequence, which has to tell the numbers of a block from those of the grid. */
     bool placed;      /* the library found its domain */
     kw_shape halo_of; /* the shape that a halo kernel was made for; else of rank 0 */
+    kw_shape spanned; /* likewise, the one that was given as the domain */
     bool periodic_halo;
 
     KWG_LIST(kwi_block) blocks;

@@ -8,11 +8,12 @@ kw_shape kw_mpi_shape(const kw_mpi_grid *grid)
 {
     if (!grid)
         return kwi_mpi_fail_null(), kw_array_shape(NULL); /* whose users keep the message */
-    kw_shape block = grid->global;
-    for (int axis = 0; axis < 3; axis++)
-        block.extent[axis] = kwi_mpi_block_start(grid, axis, grid->place[axis] + 1) -
-                             kwi_mpi_block_start(grid, axis, grid->place[axis]);
-    return block;
+    return kw_partition_shape(grid->partition);
+}
+
+kw_shape kw_mpi_shared(kw_shape shape)
+{
+    return kw_partition_shared(shape);
 }
 
 static kw_status check_axis(const kw_mpi_grid *grid, int axis)

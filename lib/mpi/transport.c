@@ -107,3 +107,13 @@ kw_sequence *kw_mpi_sequence_new(kw_mpi_grid *grid, const char *name)
     kw_sequence_free(sequence);
     return kw_partition_sequence_new(NULL, name);
 }
+
+kw_status kw_mpi_evaluate(kw_mpi_grid *grid, const char *text)
+{
+    kw_sequence *once = kw_mpi_sequence_new(grid, NULL);
+    kw_sequence_tiling(once, false);
+    kw_sequence_formula(once, text); /* a mistake sticks, and the run tells all ranks of it */
+    const kw_status status = kw_sequence_run(once, 1);
+    kw_sequence_free(once);
+    return status;
+}

@@ -3,20 +3,17 @@
 #include "data/layout.h"
 #include "kernel/kernel.h"
 
-static bool spans_block(const kw_partition *partition, const kwg_domain *domain)
+void kwi_whole_domain(const kwi_compiled *compiled, const kw_kernel *kernel, kwg_domain *domain)
 {
-    bool spans = domain->kind == KWG_SHAPED && domain->rank == partition->blocks.global.rank;
-    for (int axis = 0; axis < 3; axis++)
-        spans &= domain->ranged[axis] || domain->end[axis] == partition->extent[axis];
-    return spans;
-}
-
-void kwi_whole_domain(const kw_partition *partition, const kw_kernel *kernel, kwg_domain *domain)
-{
+    const kw_partition *partition = compiled->partition;
     if (!partition || kernel->draft.placed)
         return;
-    const kw_shape *filled = &kernel->draft.halo_of;
-    const bool on_face = kwi_is_part(partition, filled), spans = spans_block(partition, domain);
+    const kw_shape *filled = &kernel->draft.halo_of, *spanned = &kernel->draft.spanned;
+    const char *doubt = filled->rank ? NULL : kwi_shape_doubt(partition, spanned);
+    if (doubt)
+        kwg_refuse(compiled->arena.escape, KW_ERROR_SHAPE, "the domain of kernel %s %s",
+                   kwg_describe_name(kernel->ir.name, "one").text, doubt);
+    const bool on_face = kwi_is_part(partition, filled), spans = kwi_is_part(partition, spanned);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t own = partition->extent[axis];
         const int64_t others = partition->blocks.global.extent[axis] - own;
@@ -67,6 +64,11 @@ void kwi_whole_unit(kwi_compiled *compiled, const kwi_windows *windows)
     kwg_unit *unit = &compiled->unit;
     for (int n = 0; compiled->partition && n < unit->objects.count; n++) {
         kwg_object *object = &unit->objects.at[n];
+        const char *doubt =
+            object->kind == KWG_ARRAY ? kwi_shape_doubt(compiled->partition, &object->shape) : NULL;
+        if (doubt)
+            kwg_refuse(compiled->arena.escape, KW_ERROR_SHAPE, "%s %s",
+                       kwg_describe_name(object->name, "array").text, doubt);
         const bool is_part =
             object->kind == KWG_ARRAY && kwi_is_part(compiled->partition, &object->shape);
         if (is_part) {
@@ -84,16 +86,21 @@ void kwi_whole_unit(kwi_compiled *compiled, const kwi_windows *windows)
     }
 }
 
+/* A plain kernel cannot be refused for a doubt, and must not repeat another rank's numbers. */
+static bool is_on_block(const kw_partition *partition, const kw_shape *shape)
+{
+    return kwi_is_part(partition, shape) || kwi_looks_like_part(partition, shape);
+}
+
 kw_scalar *kwi_first_point_of(const kw_kernel *kernel)
 {
-    const kwg_domain *domain = &kernel->ir.domain;
     for (const kw_partition *p = kernel->context->partitions; p; p = p->next) {
-        bool on_block = !domain->ranged[0] && spans_block(p, domain);
+        bool on_block = is_on_block(p, &kernel->draft.spanned);
         for (int n = 0; n < kernel->symbols.count; n++) {
             const kwi_symbol *symbol = kernel->symbols.at[n];
             on_block |= symbol->kind == KWG_ARRAY &&
-                        (kwi_is_part(p, &symbol->shape) ||
-                         kwi_is_part(p, &((const kw_array *)symbol)->root->symbol.shape));
+                        (is_on_block(p, &symbol->shape) ||
+                         is_on_block(p, &((const kw_array *)symbol)->root->symbol.shape));
         }
         if (on_block && p->size > 1)
             return p->first_point;

@@ -20,10 +20,11 @@ typedef struct kwi_windows {
     int32_t images[3]; /* cells past the halo of a periodic axis, where kernels compute images */
 } kwi_windows;
 
-/* Turns a domain that was stated with the block's extents into the whole grid's. */
-void kwi_whole_domain(const kw_partition *partition, const kw_kernel *kernel, kwg_domain *domain);
+/* Turns a domain that was stated with the block's shape into the whole grid's. */
+void kwi_whole_domain(const kwi_compiled *compiled, const kw_kernel *kernel, kwg_domain *domain);
 
-/* Gives a gathered unit its global shapes and its windows, which may be NULL. */
+/* Gives a gathered unit its global shapes and its windows, which may be NULL. Like the above, it
+ * refuses a shape that is neither surely a part nor surely shared. */
 void kwi_whole_unit(kwi_compiled *compiled, const kwi_windows *windows);
 
 /* A root's present layout, in the coordinates of the unit. */

@@ -147,7 +147,7 @@ static void add_kernel(gatherer *g, kw_kernel *kernel)
     kwg_map_clear(&g->locals);
 
     kwg_kernel copy = kernel->ir;
-    kwi_whole_domain(g->compiled->partition, kernel, &copy.domain);
+    kwi_whole_domain(g->compiled, kernel, &copy.domain);
     copy.id = kernel->id;
     copy.swaps_before = g->swaps;
     copy.statements =

@@ -74,6 +74,11 @@ static const char *objection_to_accesses(const kwi_split *split, const kwi_stage
                                          const kwg_access *store)
 {
     const kwg_footprint *footprint = stage->footprint;
+    /* Only a stale cell can lead a subscript astray, and most sources read none. */
+    bool may_stray = !stage->located;
+    for (int n = 0; n < footprint->accesses.count; n++)
+        may_stray |=
+            !footprint->accesses.at[n].writes && is_local(split, &footprint->accesses.at[n]);
     for (int n = 0; n < footprint->accesses.count; n++) {
         const kwg_access *access = &footprint->accesses.at[n];
         for (int axis = 0; axis < 4; axis++) {
@@ -81,7 +86,8 @@ static const char *objection_to_accesses(const kwi_split *split, const kwi_stage
             const bool across = axis < 3 && kwi_has_ghosts(split, axis) && is_local(split, access);
             if (stage->located >> axis & 1 && across)
                 continue;
-            if (index->unknown == KWG_OPAQUE || (across && index->unknown != KWG_EXACT))
+            if ((index->unknown == KWG_OPAQUE && may_stray) ||
+                (across && index->unknown != KWG_EXACT))
                 return "a subscript is known only as the step runs";
             if (across && access->writes && !kwg_affine_equal(index, &store->index[axis]))
                 return "a kernel assigns cells at different places";

@@ -1,4 +1,5 @@
 /* Partitions, and the hooks by which a split sequence stands in front of its local one. */
+#include "base/shape.h"
 #include "expr/random.h"
 #include "runtime/processor.h"
 #include "split/split.h"
@@ -87,6 +88,27 @@ void kw_partition_free(kw_partition *partition)
     kwi_symbol_give_up(&partition->first_point->symbol);
     partition->freed = true;
     release(partition);
+}
+
+kw_shape kw_partition_shape(const kw_partition *partition)
+{
+    return partition ? kwi_block_shape(partition) : kwi_shape_of_null();
+}
+
+kw_shape kw_partition_shared(kw_shape shape)
+{
+    return kwi_shared_shape(shape);
+}
+
+kw_status kw_partition_is_part(const kw_partition *partition, const kw_array *array, bool *is_part)
+{
+    if (!partition || !array)
+        return kwi_fail_null(partition ? "array" : "partition");
+    if (!is_part)
+        return kwi_fail(KW_ERROR_ARGUMENT, "the place for the answer is NULL");
+    const char *doubt = kwi_shape_doubt(partition, &array->symbol.shape);
+    *is_part = kwi_is_part(partition, &array->symbol.shape);
+    return doubt ? kwi_fail(KW_ERROR_SHAPE, "%s %s", array->label.text, doubt) : KW_OK;
 }
 
 static const char *text_of(kw_sequence *sequence, kwi_text text)

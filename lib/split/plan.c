@@ -289,6 +289,14 @@ static void set_bounds(const kwi_split *split, const kwg_interval cells[3])
     }
 }
 
+static uint64_t hash_shape(uint64_t hash, kw_shape shape)
+{
+    for (int axis = 0; axis < 3; axis++)
+        hash = kwg_mix(kwg_mix(hash, (uint64_t)shape.extent[axis]),
+                       (uint64_t)shape.halo[axis] << 16 | (uint64_t)shape.components);
+    return hash;
+}
+
 static uint64_t hash_stages(const kwi_split_plan *plan)
 {
     uint64_t hash = kwg_mix((uint64_t)plan->depth, (uint64_t)plan->inputs.count);
@@ -306,11 +314,11 @@ static uint64_t hash_stages(const kwi_split_plan *plan)
         hash = kwg_mix(hash, (uint64_t)node->op << 8 | node->type);
         hash = kwg_mix(hash, node->op == KWG_FENCE ? 0 : node->bits);
     }
-    for (int n = 0; n < plan->parts.count; n++) {
-        const kw_shape *shape = &plan->parts.at[n].array->symbol.shape;
-        for (int axis = 0; axis < 3; axis++)
-            hash = kwg_mix(hash, (uint64_t)shape->halo[axis] << 16 | (uint64_t)shape->components);
-    }
+    for (int n = 0; n < plan->parts.count; n++)
+        hash = hash_shape(
+            hash, kwi_whole_shape(plan->staged.partition, plan->parts.at[n].array->symbol.shape));
+    for (int n = 0; n < plan->staged.unit.objects.count; n++)
+        hash = hash_shape(hash, plan->staged.unit.objects.at[n].shape);
     return hash;
 }
 

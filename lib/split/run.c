@@ -103,13 +103,31 @@ static int64_t stretch_length(const kwi_split *split)
     return kwg_max(1, replays / depth) * depth;
 }
 
+/* An array that is built from the extents of uneven blocks counts as shared, and then does not fit.
+ */
+static kw_status add_shape_hint(const kwi_split *split, kw_status status)
+{
+    const kwi_symbol_table *table = &split->partition->context->pool.symbols;
+    for (int slot = 0; slot < table->slots.count && split->partition->size > 1; slot++) {
+        const kwi_symbol *symbol = kwi_symbol_in_slot(table, slot);
+        if (symbol && symbol->kind == KWG_ARRAY &&
+            kwi_looks_like_part(split->partition, &symbol->shape) &&
+            !kwi_shape_doubt(split->partition, &symbol->shape))
+            return kwi_fail(status, "%s. If %s is a part of a field, make it from kw_mpi_shape",
+                            kw_error(), kwi_symbol_phrase(symbol).text);
+    }
+    return status;
+}
+
 static kw_status get_ready(kwi_split *split, int64_t times, bool only_setup)
 {
     if (times < 0)
         return kwi_fail(KW_ERROR_ARGUMENT, "a sequence cannot be replayed %" PRId64 " times",
                         times);
-    if (kwi_split_prepare(split))
-        return kwi_last_status();
+    const kw_status status = kwi_split_prepare(split);
+    if (status)
+        return status == KW_ERROR_SHAPE || status == KW_ERROR_BOUNDS ? add_shape_hint(split, status)
+                                                                     : status;
     const int64_t pass = split->plan->depth ? split->plan->depth : stretch_length(split);
     if ((only_setup && kw_sequence_setup(split->local)) ||
         kwi_sequence_begin(split->local, only_setup ? pass : kwg_min(times, pass)))
@@ -125,9 +143,11 @@ static kw_status name_difference(kwi_split *split, int64_t times)
 {
     const kwi_split_plan *plan = split->plan;
     if (!kwi_meet_ranks(split, plan->hash, false))
-        return kwi_fail(KW_ERROR_ARGUMENT,
-                        "every rank must record the same steps, with the same options, on arrays "
-                        "that have either the extents of its block or the same extents everywhere");
+        return add_shape_hint(
+            split,
+            kwi_fail(KW_ERROR_ARGUMENT,
+                     "every rank must record the same steps, with the same options, on arrays "
+                     "that are made from kw_mpi_shape or have the same extents everywhere"));
     if (!kwi_meet_ranks(split, (uint64_t)times, false))
         return kwi_fail(KW_ERROR_ARGUMENT, "every rank must ask for the same number of replays");
     int n = 0;

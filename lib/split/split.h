@@ -1,7 +1,8 @@
 /* A split sequence records its steps for the whole grid, and runs a local sequence that is made of
  * them:
  *
- * 1. stages.c takes each kernel apart, until none mixes a rank's own cells with shared values;
+ * 1. stages.c, probes.c and sources.c take each kernel apart, until none mixes a rank's own cells
+ *    with shared values;
  * 2. regions.c finds the points of each that a rank computes, and the ghost cells that they read;
  * 3. depth.c asks whether one deep exchange can serve several replays;
  * 4. plan.c records the local sequence, with the exchanges and meetings as its host calls;

@@ -1,5 +1,6 @@
 /* What the passes over a split sequence share: the compiler's view of its kernels on the whole
  * grid, refusals, and the objects that a plan makes for itself. */
+#include "base/shape.h"
 #include "kernel/copy.h"
 #include "run/merger.h"
 #include "split/split.h"
@@ -155,7 +156,8 @@ kw_scalar *kwi_split_scalar(kwi_split *split, kw_type type)
 kw_array *kwi_split_array(kwi_split *split, kw_type type, kw_shape shape)
 {
     (void)KWG_RESERVE(kwi_split_arena(split), split->plan->hidden);
-    return keep(split, (kwi_symbol *)kw_array_new(split->partition->context, NULL, type, shape));
+    return keep(split, (kwi_symbol *)kw_array_new(split->partition->context, NULL, type,
+                                                  kwi_shared_shape(shape)));
 }
 
 void kwi_split_pin(kw_kernel *kernel, int rank, const kwg_box *box)
@@ -186,6 +188,18 @@ static void note_inputs(const kwi_split *split, const kwg_footprint *footprint, 
     }
 }
 
+static void check_swap(const kwi_split *split, const kwi_step *swap)
+{
+    const kw_array *pair[] = {swap->array, swap->other};
+    for (int n = 0; n < 2; n++)
+        if (kwi_is_spread(split, &pair[n]->symbol) && !kwi_is_spread(split, &pair[!n]->symbol))
+            kwg_refuse(
+                kwi_split_arena(split)->escape, KW_ERROR_SHAPE,
+                "%s is a part of a field and %s is not, so they cannot be swapped; make both "
+                "from kw_mpi_shape",
+                pair[n]->label.text, pair[!n]->label.text);
+}
+
 typedef KWG_LIST(kwi_step) step_list;
 
 static void flatten(const kwi_split *split, const kwi_executable *list, step_list *steps)
@@ -197,9 +211,12 @@ static void flatten(const kwi_split *split, const kwi_executable *list, step_lis
         case KWI_MERGER:
             flatten(split, &step->merger->executable, steps);
             break;
+        case KWI_SWAP:
+            check_swap(split, step);
+            *KWG_PUSH(arena, *steps) = *step;
+            break;
         case KWI_SPLIT:
         case KWI_KERNEL:
-        case KWI_SWAP:
         case KWI_UNTIL:
         case KWI_WRITE:
         case KWI_READ:

@@ -30,6 +30,8 @@ static int64_t evaluate_node(kwg_walk *walk, kwg_id id)
     if (node->type != KW_I64)
         refuse(job);
     const kwi_symbol *array = node->op == KWG_EXTENT ? kwi_symbol_of(job->pool, node) : NULL;
+    if (array && !job->partition)
+        kwi_check_local_extent(job->scratch.escape, array, node->aux);
     if (array && !kwi_is_field(array))
         return kwi_whole_shape(job->partition, array->shape).extent[node->aux];
     int64_t result = 0;

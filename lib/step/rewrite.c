@@ -1,5 +1,6 @@
 /* The kernels that stand for a statement: copies of its own with other targets, and plain copies of
  * the cells that it leaves. */
+#include "base/shape.h"
 #include "kernel/edit.h"
 #include "step/state.h"
 
@@ -114,7 +115,9 @@ kw_status kwi_kernel_stage(kw_kernel *first, kw_kernel *second, int rank, const 
     kwg_id targets[KWI_MAX_ENTRIES];
     kw_array *stages[UINT8_MAX + 1] = {NULL}; /* by type */
     int components[UINT8_MAX + 1] = {0};
-    kw_shape shape = rank == 3 ? kw_3d(1, 1, 1) : rank == 2 ? kw_2d(1, 1) : kw_1d(1);
+    kw_shape shape = kwi_shared_shape(rank == 3   ? kw_3d(1, 1, 1)
+                                      : rank == 2 ? kw_2d(1, 1)
+                                                  : kw_1d(1));
     for (int axis = 0; axis < rank; axis++)
         shape.extent[axis] = kwi_box_end(box, axis) - box->begin[axis];
     job.count = list_targets(first, targets);

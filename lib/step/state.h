@@ -116,6 +116,11 @@ _Noreturn void kwi_survey_refuse(kwi_survey *survey, kw_status status, int state
 /* Leaves through the escape with the thread's last error, unless the call succeeded. */
 void kwi_survey_check(kwi_survey *survey, bool succeeded);
 
+/* pointwise.c: outside a split sequence, these refuse what would mean something else on a block
+ * than on the whole grid. The second is for the extents in a range. */
+void kwi_check_pointwise(kwi_survey *survey);
+void kwi_check_local_extent(kwg_escape *escape, const kwi_symbol *array, int axis);
+
 /* fields.c: what a field's inputs say of it; and, once all statements are surveyed, its readers. */
 void kwi_field_measure(kwi_survey *survey, int statement);
 void kwi_fields_bound(kwi_survey *survey);

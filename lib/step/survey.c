@@ -206,6 +206,7 @@ void kwi_survey_statements(kwi_survey *survey)
     const kwi_step_state *state = survey->state;
     survey->findings = KWG_NEW(&survey->compiled.arena, kwi_finding, state->statements.count + 1);
     gather(survey);
+    kwi_check_pointwise(survey);
     for (int n = 0; n < state->statements.count; n++) {
         if (!state->statements.at[n].kernel)
             continue;

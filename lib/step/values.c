@@ -1,5 +1,6 @@
 /* Assignments, named values and conditions: the statements that each stands for, and the hidden
  * scalars and temporaries between those. */
+#include "base/shape.h"
 #include "data/scalar.h"
 #include "expr/origin.h"
 #include "kernel/edit.h"
@@ -191,8 +192,8 @@ static kw_expr into_temporary(kw_sequence *sequence, kw_kernel *kernel, const ch
                               kw_shape shape, const kw_expr *values)
 {
     kw_context *context = kernel->context;
-    kw_array *field =
-        kwi_hidden_array(kw_array_temporary(context, NULL, kwi_expr_type(values[0]), shape), name);
+    kw_array *field = kwi_hidden_array(
+        kw_array_temporary(context, NULL, kwi_expr_type(values[0]), kwi_shared_shape(shape)), name);
     if (!keep_hidden(sequence, (kwi_symbol *)field))
         return kwi_poison();
     kw_kernel *own = kernel->ir.statement_count ? kw_kernel_new(context, NULL) : kernel;

@@ -71,7 +71,31 @@ static void refuse_what_differs(const char *path, const char *saved)
     list = kw_array_new(context, rank ? NULL : "list", KW_U8, kw_1d(1));
     EXPECT(kw_mpi_save(grid, path) && strstr(kw_error(), "the same named arrays"));
     kw_array_free(list);
+    const kw_shape block = kw_mpi_shape(grid);
+    list = kw_array_new(context, "list", KW_U8,
+                        kw_3d(block.extent[0], block.extent[1], block.extent[2]));
+    EXPECT(kw_mpi_save(grid, path) && strstr(kw_error(), "kw_mpi_shape"));
+    kw_array_free(list);
     EXPECT(kw_mpi_save(grid, "no/f.h5") == KW_ERROR_FILE && strstr(kw_error(), "No such file"));
+}
+
+/* A table with a block's extents is stored once, and loads into a plain array. */
+static void keep_a_table(const char *path)
+{
+    kw_context *own = kw_open(NULL);
+    kw_mpi_grid *line = kw_mpi_grid_new(own, MPI_COMM_WORLD, kw_1d(2 * (int64_t)size), NULL, NULL);
+    kw_array *table = kw_array_new(own, "table", KW_U8, kw_1d(2));
+    EXPECT(kw_mpi_save(line, path) && strstr(kw_error(), "kw_mpi_shared"));
+    kw_array_free(table);
+    uint8_t values[] = {3, 4};
+    table = kw_array_new(own, "table", KW_U8, kw_mpi_shared(kw_1d(2)));
+    EXPECT(!kw_array_write(table, values, 2) && !kw_mpi_save(line, path));
+    table = kw_array_new(own, NULL, KW_U8, kw_1d(2));
+    memset(values, 0, 2);
+    EXPECT(rank || (!kw_load_array(table, path, "table") && !kw_array_read(table, values, 2) &&
+                    values[0] == 3 && values[1] == 4));
+    kw_mpi_grid_free(line);
+    kw_close(own);
 }
 
 int main(int argc, char **argv)
@@ -99,8 +123,10 @@ int main(int argc, char **argv)
                !kw_write_png(paths[2], u, &slice, NULL));
     } else {
         double time;
-        if (size > 1)
+        if (size > 1) {
             refuse_what_differs(paths[0], argv[2]);
+            keep_a_table(paths[0]);
+        }
         EXPECT(!kw_mpi_load(grid, argv[2]) && !kw_scalar_get(t, &time) && time == -7);
         EXPECT(pattern(u, true, true) && pattern(table, false, false));
         kw_array_component(u, rank ? NULL : "view", 0);

@@ -87,7 +87,7 @@ static void measure(const char *name, kw_shape shape, const char *start, const c
     kw_mpi_grid *grid = kw_mpi_grid_new(context, MPI_COMM_WORLD, shape, NULL, NULL);
     kw_array *u = kw_array_new(context, "u", KW_F32, kw_mpi_shape(grid));
     kw_sequence *step = size > 1 ? kw_mpi_sequence_new(grid, name) : kw_sequence_new(context, name);
-    check(kw_evaluate(context, start));
+    check(kw_mpi_evaluate(grid, start));
     kw_sequence_formula(step, formula);
     const double cells = (double)shape.extent[0] * (double)shape.extent[1];
     report(name, cells, best_time(step, steps), steps);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
+#define EXPECT(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
 #define EXPECT_OK(call) EXPECT((call) == KW_OK)
 #define EXPECT_FAILS(call, status, words) EXPECT((call) == (status) && strstr(kw_error(), words))
 
@@ -36,10 +36,8 @@ static layout current;
 static const char *text_in_hand = "";
 static int rank, size;
 
-static void expect(bool holds, const char *condition, int line)
+static _Noreturn void fail(const char *condition, int line)
 {
-    if (holds)
-        return;
     fprintf(stderr, "%s:%d: rank %d of %d expected %s\nin: %s\nlast error: %s\n", __FILE__, line,
             rank, size, condition, text_in_hand, kw_error());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -93,9 +91,8 @@ static void furnish(world *w, kw_shape shape)
         w->scalars[n] = kw_scalar_new(w->context, scalars[n], KW_I64);
     EXPECT_OK(kw_scalar_set_i64(w->scalars[2], current.global.extent[0] / 2));
     EXPECT_OK(kw_scalar_set_i64(w->scalars[3], current.global.extent[1] / 2));
-    /* Of three axes, so that no block has their extents. */
-    w->px = kw_array_new(w->context, "px", KW_I32, kw_3d(PROBES, 1, 1));
-    w->trace = kw_array_new(w->context, "trace", KW_I32, kw_3d(PROBES, SAMPLES, 1));
+    w->px = kw_array_new(w->context, "px", KW_I32, kw_mpi_shared(kw_3d(PROBES, 1, 1)));
+    w->trace = kw_array_new(w->context, "trace", KW_I32, kw_mpi_shared(kw_3d(PROBES, SAMPLES, 1)));
     EXPECT_OK(kw_array_write(w->px, (int32_t[]){0, 6, 3, 8, 4}, PROBES * sizeof(int32_t)));
 }
 
@@ -194,7 +191,7 @@ static void compare(layout l, const char *text, const char *explained)
     const char *plan = kw_sequence_explain(split.sequence);
     EXPECT(plan != NULL);
     if (explained && size > 1 && !strstr(plan, explained))
-        expect(false, plan, __LINE__);
+        fail(plan, __LINE__);
     close_grid();
 }
 
@@ -398,7 +395,7 @@ static void append_statement(char *text, const layout *l)
     } else if (kind == 1 && to != a) {
         APPEND(text, "swap(%c, %c);", to, a);
     } else if (kind == 2) {
-        APPEND(text, "%c[sx,sy] += 7;", to);
+        APPEND(text, axis ? "{ %c[sx,sy] += 7; %c[sx-1,sy+1] -= 2; }" : "%c[sx,sy] += 7;", to, a);
     } else if (kind == 8) {
         APPEND(text, "s = sum(%c) + maximum(%c); %c = (%c + s) & 1023;", a, b, to, to);
     } else if (kind == 9) {

@@ -21,8 +21,9 @@ same() {
 same "$(nm -D --defined-only -j "$build/libkernweave-mpi.so" | grep -v '^_' | sort)" \
     "$(grep KW_API include/kernweave/mpi.h | grep -o 'kw_mpi_[a-z_]*(' | tr -d '(' | sort)"
 
-counts="1 3" split_counts=2 sequences=1
+counts="1 3" global_counts=3 split_counts=2 sequences=1
 [ -z "${KW_TEST_LONG:-}" ] || counts="1 2 3 4" split_counts="1 2 3 4 5 6 7 8" sequences=8
+[ -z "${KW_TEST_LONG:-}" ] || global_counts="2 3 4 7"
 for count in $counts; do
     on "$count" "$ranks"
     on "$count" "$build/examples/heat_mpi" --n 101 --steps 30 --output "$scratch/heat$count" \
@@ -30,6 +31,9 @@ for count in $counts; do
     cmp "$scratch/heat1.png" "$scratch/heat$count.png"
 done
 on 2 "$ranks" single
+for count in $global_counts; do
+    on "$count" "$build/tests/mpi/global"
+done
 for count in $split_counts; do
     on "$count" "$split"
     on "$count" "$split" $((100 * count)) $sequences
