@@ -159,7 +159,11 @@ static kw_status begin(grid_ranks *ranks, const kw_mpi_grid *grid)
         kw_mpi_offset(NULL, 0); /* keeps the message of the failure that gave the NULL */
         return KW_ERROR_ARGUMENT;
     }
-    kw_status status = check_mpi(MPI_Comm_dup(grid->communicator, &ranks->communicator));
+    /* A started run may be using MPI. These wait for it, and check the thread's level. */
+    kw_context_name(grid->context);
+    kw_status status = kw_mpi_agree(grid->communicator, KW_OK);
+    if (!status)
+        status = check_mpi(MPI_Comm_dup(grid->communicator, &ranks->communicator));
     if (status)
         return status;
     MPI_Comm_rank(ranks->communicator, &ranks->rank);

@@ -98,9 +98,26 @@ static void keep_a_table(const char *path)
     kw_close(own);
 }
 
+static void save_a_started_run(const char *path)
+{
+    kw_context *own = kw_open(NULL);
+    kw_mpi_grid *line = kw_mpi_grid_new(own, MPI_COMM_WORLD, kw_1d(8), NULL, NULL);
+    kw_array_new(own, "u", KW_I32, kw_mpi_shape(line));
+    kw_scalar *total = kw_scalar_new(own, "total", KW_I32);
+    kw_sequence *step = kw_mpi_sequence_new(line, NULL);
+    kw_sequence_formula(step, "u += 1; total = sum(u);");
+    EXPECT(!kw_sequence_start(step, 50) && !kw_mpi_save(line, path));
+    double value;
+    EXPECT(!kw_scalar_set(total, 0) && !kw_mpi_load(line, path));
+    EXPECT(!kw_scalar_get(total, &value) && value == 8 * 50);
+    kw_mpi_grid_free(line);
+    kw_close(own);
+}
+
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    int level;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     context = kw_mpi_open(MPI_COMM_WORLD, NULL);
@@ -126,6 +143,7 @@ int main(int argc, char **argv)
         if (size > 1) {
             refuse_what_differs(paths[0], argv[2]);
             keep_a_table(paths[0]);
+            save_a_started_run(paths[0]);
         }
         EXPECT(!kw_mpi_load(grid, argv[2]) && !kw_scalar_get(t, &time) && time == -7);
         EXPECT(pattern(u, true, true) && pattern(table, false, false));
