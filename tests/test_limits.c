@@ -49,7 +49,7 @@ START_TEST(a_sum_of_300_arrays_runs_where_the_device_takes_that_many)
         sum = kw_add(sum, filled(NULL, KW_F32, kw_1d(19), n));
     const kw_status outcome = run_kernel(assigning(v, sum));
     if (!kw_context_property(ctx, KW_PROPERTY_NATIVE) &&
-        kw_context_property(ctx, KW_PROPERTY_MAX_ARGUMENTS) < 301 * 8) {
+        kw_context_property(ctx, KW_PROPERTY_MAX_ARGUMENTS) < (int64_t)301 * 8) {
         ASSERT_FAILS(outcome, KW_ERROR_LIMIT, "argument");
         return;
     }
