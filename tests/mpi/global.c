@@ -156,7 +156,7 @@ static void test_statements_on_a_block(void)
         {"s = extent(u, 1)", "an extent"},
         {"over (i = 0 to extent(u, 1) - 1) row = 1", "an extent"},
         {"atomic_add(row[int(u)], 1)", "all ranks share"},
-        {"field r = s*uniform(1, 0); u = r", "random numbers"}};
+        {"field r = row[i]*uniform(1, 0); u = r", "random numbers"}};
     const int rows = 3 * size;
     open_grid(kw_halo(kw_2d(4, rows), 1), (int[]){1, 0}, NULL);
     array("v", kw_mpi_shape(grid));
@@ -176,6 +176,8 @@ static void test_statements_on_a_block(void)
         context,
         "row = i; u = row[i] + extent(u, 0) - 4; field f = u + u[i+1,j]; v = cumsum(f, 0)"));
     EXPECT(result("s = sum(v)") == 26 * rows);
+    EXPECT_OK(kw_evaluate(context, "field r = uniform(1, 0); u = r"));
+    EXPECT(result("s = sum(u != uniform(1, 0))") == 0);
     EXPECT(result("u = j; s = sum(u)") == 2 * rows * (rows - 1));
     EXPECT_FAILS(globally(rank ? "u = 1" : "u = nothing"), KW_ERROR_EXPRESSION, "rank 0: ");
     EXPECT_FAILS(kw_mpi_evaluate(grid, NULL), KW_ERROR_ARGUMENT, "NULL");

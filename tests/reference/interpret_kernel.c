@@ -1,6 +1,7 @@
 #include "interpret.h"
 #include "reduction.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -346,8 +347,12 @@ static int64_t visit(machine *m, const int64_t begin[3], const int64_t end[3], b
 /* An unsigned difference is taken to be a signed one that has wrapped. */
 static bool fits(ref_type type, ref_value total, bool is_difference)
 {
-    if (ref_is_float(type) || ref_is_float(total.type))
+    if (ref_is_float(type))
         return true;
+    if (ref_is_float(total.type)) {
+        const double end = ldexp(1, ref_bits(type) - ref_is_signed(type));
+        return trunc(total.f) < end && trunc(total.f) >= (ref_is_signed(type) ? -end : 0);
+    }
     const ref_value kept = ref_convert(type, total);
     const bool changes_sign = total.i < 0 && ref_is_signed(type) != ref_is_signed(total.type);
     return kept.u == total.u && (!changes_sign || (is_difference && ref_is_signed(type)));
