@@ -275,16 +275,25 @@ static void sweep(kwg_folder *f, kwg_grid grid, int swept, int axis, int64_t res
     kwg_add_fold_kernel(f, grid, swept, statements);
 }
 
+/* The order of the terms cannot move an extreme, and a long line seldom finds a new one. */
+static int64_t line_points(const kwg_folder *f, kwg_folds folds)
+{
+    for (int n = 0; n < folds.count; n++)
+        if (!folds.at[n].place)
+            return LINE_POINTS;
+    return f->unit->target->schedule == KWG_CHUNKS ? f->unit->tuning->extreme_line : LINE_POINTS;
+}
+
 /* 0 if the axis is folded whole. */
-static int64_t width_of_split(kwg_grid grid, int axis)
+static int64_t width_of_split(kwg_grid grid, int axis, int64_t line)
 {
     const int64_t points = points_of(grid), lines = points_of(without(grid, axis));
     if (grid.rank == 3 || points < FEW_POINTS)
         return 0;
     if (axis)
-        return grid.count[axis] / LINE_POINTS >= FEWEST_BLOCKS ? LINE_POINTS : 0;
+        return grid.count[axis] / line >= FEWEST_BLOCKS ? line : 0;
     int64_t width = NARROWEST_SPLIT;
-    while (2 * width * lines <= kwg_min(MOST_LINES, points / LINE_POINTS))
+    while (2 * width * lines <= kwg_min(MOST_LINES, points / line))
         width *= 2;
     return grid.count[axis] >= FEWEST_BLOCKS * width ? width : 0;
 }
@@ -293,7 +302,7 @@ void kwg_fold_axis(kwg_folder *f, kwg_terms *terms, int axis)
 {
     for (int64_t width = 1; width;) {
         kwg_id subscript[3] = {0, 0, 0};
-        width = width_of_split(terms->grid, axis);
+        width = width_of_split(terms->grid, axis, line_points(f, terms->folds));
         const kwg_grid grid = width ? split(f, terms->grid, axis, width, subscript) : terms->grid;
         const int swept = width && !axis ? 1 : axis;
         const kwg_folds cells = start(f, without(grid, swept), terms->folds);

@@ -20,6 +20,7 @@ const kwg_tuning kwg_default_tuning = {
     .work_per_item = 1 << 16,
     .segment_points = 64,
     .sweep_front = 4096,
+    .extreme_line = 2048,
     .chain_vectors = 8,
     .sweep_prefetch = 2,
     .chain_prefetch = 8,

@@ -35,6 +35,7 @@ typedef struct kwg_tuning {
     int64_t work_per_item;  /* less is done before another core has woken */
     int64_t segment_points; /* a cut in a row falls between cache lines */
     int64_t sweep_front;    /* lines that advance together: their last cells stay cached */
+    int64_t extreme_line;   /* points that one accumulator of an argmax goes through */
     int64_t chain_vectors;  /* side by side in a chain of sweeps: their whole lines stay cached */
     int sweep_prefetch, chain_prefetch; /* rows ahead */
     int64_t plane_bytes;      /* of one array in one plane of a block: its neighbours stay cached */
