@@ -75,6 +75,7 @@ static void schedule(kwg_scheduling *plan, kwg_arena *scratch, kwg_text *dump)
     if (plan->unit->replayed) {
         plan->seconds = kwg_guess_seconds(plan, plain, scratch);
         kwg_tile_in_time(plan, plain, scratch);
+        kwg_fuse_in_tiles(plan, plain, scratch);
         if (plan->unit->target->schedule == KWG_GRID)
             kwg_share_one_group(plan, plain);
         else
@@ -154,7 +155,7 @@ static void explain_strategy(kwg_text *out, const kwg_scheduling *plan, kwg_stra
             continue;
         kwg_line(out, "%s%s%s", count ? "" : name, count ? "Or: " : ": on, ",
                  kwg_schedule_title(plan, own, out->arena));
-        if (!count++ && strategy == KWG_TILED)
+        if (!count++ && strategy != KWG_SHARED)
             kwg_print(out, "%s", kwg_explain_schedule(plan, own, out->arena));
     }
 }
@@ -173,6 +174,7 @@ const char *kwg_explain(const kwg_plan *plan, kwg_arena *arena)
     if (unit->replayed) {
         explain_strategy(&out, scheduling, KWG_SHARED, "Shared launches",
                          scheduling->why_not_shared);
+        explain_strategy(&out, scheduling, KWG_FUSED, "Fused stages", scheduling->why_not_fused);
         explain_strategy(&out, scheduling, KWG_TILED, "Time tiling", scheduling->why_not_tiled);
     }
     return kwg_string(&out);

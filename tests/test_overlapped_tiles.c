@@ -64,19 +64,47 @@ static void expect_plan(kw_sequence *sequence, const char *words)
                   plan ? plan : kw_error());
 }
 
-/* With two replays in a launch, these runs end in either launch of a pass, and after a whole one.
- */
-static void compare_tiles(const char *text, kw_shape shape)
+/* With two replays in a launch, these runs end in either launch of a pass, and after whole ones.
+ * Returns the launches that the last one, of 8 replays, took. */
+static int64_t compare_runs(const char *text, kw_shape shape, const model *tiled)
 {
-    const model plain = new_model(text, shape), tiled = new_model(text, shape);
+    const model plain = new_model(text, shape);
+    int64_t before = 0, launches = 0;
     ASSERT_OK(kw_sequence_tiling(plain.sequence, false));
-    ASSERT_OK(kw_sequence_tile_size(tiled.sequence, 6, 2));
-    expect_plan(tiled.sequence, "in overlapped tiles");
     for (const int *replays = (const int[]){3, 1, 2, 8, 0}; *replays; replays++) {
         ASSERT_OK(kw_sequence_run(plain.sequence, *replays));
-        ASSERT_OK(kw_sequence_run(tiled.sequence, *replays));
-        expect_same(&plain, &tiled);
+        before = counted(KW_COUNT_LAUNCHES);
+        ASSERT_OK(kw_sequence_run(tiled->sequence, *replays));
+        launches = counted(KW_COUNT_LAUNCHES) - before;
+        expect_same(&plain, tiled);
     }
+    return launches;
+}
+
+static void compare_tiles(const char *text, kw_shape shape)
+{
+    const model tiled = new_model(text, shape);
+    ASSERT_OK(kw_sequence_tile_size(tiled.sequence, 6, 2));
+    expect_plan(tiled.sequence, "in overlapped tiles");
+    compare_runs(text, shape, &tiled);
+}
+
+/* The planner's own tiles, which load ahead and have a form for the core, but in small groups. */
+static int64_t compare_chosen_tiles(const char *text, kw_shape shape, const char *words)
+{
+    static kwg_tuning tuning;
+    tuning = kwg_default_tuning;
+    tuning.window_forms[0][0].items[0] = tuning.window_forms[0][1].items[0] = 8;
+    tuning.fused_forms[0].items[0] = 8;
+    tuning.window_depth = 2;
+    tuning.window_sure_depth = tuning.least_gain = 0;
+    tuning.one_group_work = 1;
+    tuning.cost_per_byte = 1024;
+    ctx->device.target.tuning = &tuning;
+    const model tiled = new_model(text, shape);
+    ASSERT_OK(kw_sequence_tuning(tiled.sequence, false));
+    expect_plan(tiled.sequence, words);
+    return compare_runs(text, shape, &tiled);
 }
 
 START_TEST(swapped_arrays_keep_their_own_halos)
@@ -108,6 +136,26 @@ START_TEST(mirrors_and_fields_run_in_the_tiles)
 }
 END_TEST
 
+START_TEST(chosen_tiles_keep_a_source_and_an_input_in_the_core)
+{
+    static const char text[] =
+        "v = w[i+1,j]*u + 3*u[i-1,j+1] + u[i+1,j-1]; v[25,14] += 7; swap(u, v);";
+    ck_assert_int_eq(compare_chosen_tiles(text, kw_halo(kw_2d(53, 30), 1), "in overlapped tiles"),
+                     4);
+}
+END_TEST
+
+/* The reduction feeds back, so there can be no tiles in time. */
+START_TEST(stages_are_fused_beside_a_reduction_and_a_periodic_halo)
+{
+    static const char text[] =
+        "halo(u, periodic); field f = u[i-1,j]*u[i,j+1] % 1009 / (w % 5 + 1);"
+        "field g = (f[i+1,j] + 3*f[i,j-1]) / (u % 3 + 1);"
+        "u += g[i-1,j] + 5*g[i,j+1] + n; n = maximum(u % 1000);";
+    compare_chosen_tiles(text, kw_halo(kw_2d(21, 17), 2), "Fused stages: on");
+}
+END_TEST
+
 /* The cells of a margin are spoilt, and often 0; only a tile's own may raise a fault. */
 START_TEST(only_true_faults_are_reported)
 {
@@ -134,7 +182,7 @@ START_TEST(without_room_for_shadows_the_plain_schedule_runs)
     const int64_t bytes = counted(KW_COUNT_BYTES);
     ctx->device.target.property[KW_PROPERTY_MAX_ALLOCATION] = 1024;
     ASSERT_OK(kw_sequence_run(tiled.sequence, 5));
-    expect_plan(tiled.sequence, "no room for overlapped tiles");
+    expect_plan(tiled.sequence, "no room for a schedule");
     ck_assert_int_eq(counted(KW_COUNT_BYTES), bytes);
     expect_same(&plain, &tiled);
 }
@@ -196,6 +244,8 @@ Suite *kw_test_suite(void)
     tcase_add_test(barriers, swapped_arrays_keep_their_own_halos);
     tcase_add_test(barriers, a_clock_a_source_and_probes_run_until_the_middle_of_a_replay);
     tcase_add_test(barriers, one_group_runs_reductions_until_the_run_ends);
+    tcase_add_test(barriers, chosen_tiles_keep_a_source_and_an_input_in_the_core);
+    tcase_add_test(barriers, stages_are_fused_beside_a_reduction_and_a_periodic_halo);
     TCase *shapes = gpu_case(suite, "shapes", "");
     tcase_add_test(shapes, three_axes_with_corners);
     tcase_add_test(shapes, mirrors_and_fields_run_in_the_tiles);

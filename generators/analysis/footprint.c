@@ -182,6 +182,14 @@ static bool depends_on_box(const kwg_body *body, int rank)
     return false;
 }
 
+static bool has_slow_operation(const kwg_body *body)
+{
+    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++)
+        if (in->live && in->level == KWG_AT_POINT && kwg_op_cost(in->op) >= kwg_op_cost(KWG_DIV))
+            return true;
+    return false;
+}
+
 void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena *arena,
                  kwg_arena *scratch)
 {
@@ -206,6 +214,7 @@ void kwg_analyse(kwg_unit *unit, int index, kwg_footprint *footprint, kwg_arena 
         collect(&c, body, (kwg_phase)phase);
         if (phase == KWG_POINTS) {
             footprint->cost = kwg_body_cost(body);
+            footprint->has_slow_operation = has_slow_operation(body);
             footprint->private_bytes = kwg_private_bytes(unit, body);
         }
         footprint->reductions = body->accumulators.count;

@@ -46,6 +46,7 @@ typedef struct kwg_footprint {
     int64_t private_bytes; /* at one point */
     int reductions;
     bool has_once, prints;
+    bool has_slow_operation;   /* at its points: a division, a root or a function */
     uint64_t touched, changed; /* a bit for each memory and scalar, modulo 64: a quick test */
 } kwg_footprint;
 

@@ -10,6 +10,7 @@
 typedef struct kwg_group_form {
     int items[2], cells[2]; /* its work-items, and the cells of each */
     int copies;             /* of a step of the wave, in its loop */
+    int lead;               /* steps by which a load runs ahead; it divides the copies */
     int registers;          /* of a work-item's windows, past which a deeper tile is slower */
 } kwg_group_form;
 
@@ -85,23 +86,27 @@ typedef struct kwg_tuning {
     int grid_items;        /* in a work-group */
     int grid_vector_bytes; /* the widest load of one thread */
     int grid_streams;      /* past these, vectors take the registers that more threads need */
-    int grid_rows;         /* of a stencil, for each work-item */
+    int grid_rows;         /* of a stencil, for each work-item, as far as... */
+    int grid_accesses;     /* ...it has no more of these, */
+    int64_t grid_cost;     /* and no more arithmetic */
     int grid_accumulators; /* in the local memory of a work-group */
     int grid_cheap_cost;   /* a cheaper reduction is unrolled... */
     int grid_loads;        /* ...to keep this many loads in flight */
+    int grid_segments;     /* of a block, if its reductions are associative */
     int warp;
     double grid_launch_seconds, grid_bytes_per_second; /* for a first guess */
     int64_t one_group_work; /* that one work-group does in the time of a launch */
 
     /* Overlapped tiles on a GPU. */
     kwg_group_form window_forms[2][2]; /* for two axes and for three */
+    kwg_group_form fused_forms[2];     /* likewise, for the stages of one replay */
     double window_kept;        /* the least part of what a group computes that is its tile */
     int window_depth;          /* replays in one launch */
-    int window_sure_depth;     /* from which tiles run without a trial */
+    double window_sure_depth;  /* times the part that is kept, above which tiles need no trial */
     int window_reach;          /* cells from a position to those that it reads */
     int window_rim;            /* cells at the ends of an axis, in which most boundaries lie */
     int window_points;         /* of a source or a probe, among which every work-item looks */
-    int window_groups;         /* that a core runs at once */
+    int window_items;          /* that a core runs at once */
     int64_t window_cheap_cost; /* of a replay, beside which the tests for boundaries count */
     int64_t window_code;       /* the cost of the wave's loop; more compiles too slowly */
     double shadowed_memory;    /* the part of the device's that arrays and shadows may take */

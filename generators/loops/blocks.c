@@ -23,6 +23,12 @@ int64_t kwg_group_items(const kwg_scheduling *plan, const kwg_tree *leaf)
                              : items;
 }
 
+int64_t kwg_block_items(const kwg_tree *leaf, int64_t items)
+{
+    return kwg_min(items,
+                   (int64_t)KWG_BLOCK_ACCUMULATORS / leaf->vectors.lanes * leaf->vectors.segments);
+}
+
 static kwg_blocks cut(const int64_t count[3], int64_t skew, int64_t x, int64_t y, int64_t z)
 {
     const int64_t size[3] = {x, y, z};
@@ -107,8 +113,7 @@ kwg_blocks kwg_cut_stage(const kwg_unit *unit, const kwg_tree *leaf, int64_t ite
     if (!leaf->stage->reductions)
         return cut_for_grid(unit, leaf, count, items);
     kwg_blocks blocks = kwg_reduction_blocks(unit, leaf->stage);
-    blocks.groups =
-        kwg_divide_up(blocks.count * (KWG_BLOCK_ACCUMULATORS / leaf->vectors.lanes), items);
+    blocks.groups = kwg_divide_up(blocks.count * kwg_block_items(leaf, items), items);
     return blocks;
 }
 

@@ -180,7 +180,8 @@ static void add_launches(const maker *m, kwg_tree *launch)
     const kwg_tree *tile = kwg_tree_find(launch, KWG_TILE);
     if (kwg_window_of(launch)) {
         add_launch(m, tile->tiles->window->launch, KWG_TO_SHADOWS);
-        add_launch(m, tile->tiles->window->launch, KWG_FROM_SHADOWS);
+        if (m->schedule->strategy == KWG_TILED)
+            add_launch(m, tile->tiles->window->launch, KWG_FROM_SHADOWS);
         return;
     }
     for (int phase = 0; phase < (tile ? TILE_PHASES : 1); phase++) {
@@ -306,8 +307,9 @@ void kwg_update_commands(kwg_plan *plan)
 void kwg_print_commands(kwg_text *out, const kwg_plan *plan, int schedule)
 {
     static const char *const kinds[] = {"launch", "clear", "save", "swap", "host", "repeat"};
-    static const char *const sources[] = {"address", "origin",  "stride", "value",     "slot?",
-                                          "slot",    "version", "depth",  "countdown", "plan"};
+    static const char *const sources[] = {"address", "origin",    "stride",  "value",
+                                          "slot?",   "slot",      "version", "depth",
+                                          "reach",   "countdown", "plan"};
     for (int index = 0; index < plan->commands[schedule].count; index++) {
         const kwg_command *command = &plan->commands[schedule].at[index];
         kwg_print(out, "%s", kinds[command->kind]);

@@ -18,6 +18,7 @@ typedef enum kwg_source {
     KWG_SLOT_OF,      /* its slot */
     KWG_VERSION_SLOT, /* the plan's own slot `index` */
     KWG_PASS_DEPTH,   /* the replays of this pass */
+    KWG_PASS_REACH,   /* one more, if a further replay is certain to run */
     KWG_PASS_COUNTDOWN,
     KWG_PLAN_ID /* what a fault writes to say that it is of this plan */
 } kwg_source;

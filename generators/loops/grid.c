@@ -125,6 +125,29 @@ static void run_own_points(kwg_builder *b, kwg_index item, const block_bounds *b
     kwg_nest_end(b);
 }
 
+/* One of a block's consecutive segments: some of its rows, or a piece of one. It may be empty. */
+static void narrow_to_segment(kwg_builder *b, block_bounds *bounds, kwg_index segment,
+                              int64_t segments)
+{
+    enum { ALL = KWG_BLOCK_ACCUMULATORS };
+    kwg_index pieces = kwg_number(b, segments);
+    if (kwg_loop_rank(b->stage) > 1) {
+        const kwg_index rows = kwg_let_narrow(b, "rows", kwg_stage_parameter(b, KWG_BLOCK_OF, 1));
+        const kwg_index each = OVER(PLUS(rows, segments - 1), segments);
+        pieces = kwg_let_narrow(
+            b, "pieces", kwg_choose(BELOW(rows, pieces), OVER(pieces, rows), kwg_number(b, 1)));
+        bounds->from[1] =
+            kwg_let(b, "first_row", PLUS(bounds->from[1], TIMES(OVER(segment, pieces), each)));
+        bounds->to[1] = kwg_let(b, "end_row", LESSER(PLUS(bounds->from[1], each), bounds->to[1]));
+    }
+    const kwg_index points = kwg_let_narrow(b, "points", MINUS(bounds->to[0], bounds->from[0]));
+    const kwg_index length =
+        kwg_let_narrow(b, "piece", TIMES(PLUS(OVER(MINUS(points, 1), TIMES(pieces, ALL)), 1), ALL));
+    const kwg_index first = PLUS(bounds->from[0], TIMES(MODULO(segment, pieces), length));
+    bounds->from[0] = kwg_let(b, "first", LESSER(first, bounds->to[0]));
+    bounds->to[0] = kwg_let(b, "last", LESSER(PLUS(bounds->from[0], length), bounds->to[0]));
+}
+
 /* A block's accumulators are spread over a few neighbouring work-items. */
 static void run_reduction(kwg_builder *b, kwg_index item, kwg_index group)
 {
@@ -134,11 +157,16 @@ static void run_reduction(kwg_builder *b, kwg_index item, kwg_index group)
         group =
             kwg_choose(kwg_argument_for(b, KWG_TO), group, kwg_stage_parameter(b, KWG_BLOCKS, 0));
     const kwg_index global = PLUS(TIMES(group, items), item);
-    const kwg_index block =
-        kwg_let_narrow(b, "block", OVER(global, KWG_BLOCK_ACCUMULATORS / lanes));
+    const int64_t sharing = kwg_block_items(b->routine->leaf, items),
+                  in_segment = KWG_BLOCK_ACCUMULATORS / lanes;
+    const kwg_index block = kwg_let_narrow(b, "block", OVER(global, sharing));
     kwg_start_accumulators(b, lanes);
     kwg_if(b, BELOW(block, kwg_stage_parameter(b, KWG_BLOCKS, 0)));
-    const block_bounds bounds = bounds_of(b, block);
+    block_bounds bounds = bounds_of(b, block);
+    if (sharing > in_segment)
+        narrow_to_segment(b, &bounds,
+                          kwg_let_narrow(b, "segment", OVER(MODULO(item, sharing), in_segment)),
+                          sharing / in_segment);
     kwg_run_body(b, KWG_AT_START, 1, NULL);
     if (kwg_loop_rank(b->stage) > 1)
         b->point[1] = kwg_for(b, "row", bounds.from[1], bounds.to[1], 1);

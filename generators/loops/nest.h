@@ -328,4 +328,7 @@ void kwg_size_blocks_of_lines(const kwg_unit *unit, const kwg_tree *leaf, const 
 int64_t kwg_batch_items(const kwg_unit *unit, const kwg_tree *batch);
 int64_t kwg_group_items(const kwg_scheduling *plan, const kwg_tree *leaf);
 
+/* Those of a group's `items` that share one block of a reduction. */
+int64_t kwg_block_items(const kwg_tree *leaf, int64_t items);
+
 #endif

@@ -84,9 +84,29 @@ static int shared_array(kwg_builder *b, int64_t length)
         NULL);
 }
 
+/* The work-items of a block's first segment take in the later ones, in order. */
+static void join_segments(kwg_builder *b, int reduction, int shared, kwg_index item,
+                          int64_t sharing)
+{
+    const int lanes = b->vectors->lanes;
+    kwg_if(b, BELOW(MODULO(item, sharing), KWG_BLOCK_ACCUMULATORS / lanes));
+    const kwg_index slot = count_to(b, kwg_number(b, lanes));
+    const kwg_index place = PLUS(TIMES(item, lanes), slot);
+    const kwg_element own = {b->routine->first_accumulator + reduction, slot};
+    const kwg_index later = kwg_for(b, "later", kwg_number(b, KWG_BLOCK_ACCUMULATORS),
+                                    kwg_number(b, sharing * lanes), KWG_BLOCK_ACCUMULATORS);
+    combine(b, reduction, own, (kwg_element){shared, PLUS(place, later)}, false);
+    kwg_nest_end(b);
+    combine(b, reduction, (kwg_element){shared, place}, own, true);
+    kwg_nest_end(b);
+    kwg_nest_end(b);
+    barrier(b);
+}
+
 void kwg_fold_blocks_in_group(kwg_builder *b, kwg_index item, kwg_index block, int64_t items)
 {
     const int lanes = b->vectors->lanes, shared = shared_array(b, items * lanes);
+    const int64_t sharing = kwg_block_items(b->routine->leaf, items);
     for (int n = 0; n < b->stage->body->accumulators.count; n++) {
         if (n)
             barrier(b);
@@ -95,7 +115,9 @@ void kwg_fold_blocks_in_group(kwg_builder *b, kwg_index item, kwg_index block, i
                 (kwg_element){b->routine->first_accumulator + n, slot}, true);
         kwg_nest_end(b);
         barrier(b);
-        kwg_if(b, BOTH(EQUALS(MODULO(item, KWG_BLOCK_ACCUMULATORS / lanes), 0),
+        if (sharing * lanes > KWG_BLOCK_ACCUMULATORS)
+            join_segments(b, n, shared, item, sharing);
+        kwg_if(b, BOTH(EQUALS(MODULO(item, sharing), 0),
                        BELOW(block, kwg_stage_parameter(b, KWG_BLOCKS, 0))));
         const int all = new_array(b, "all", n, KWG_BLOCK_ACCUMULATORS, 0);
         slot = count_to(b, kwg_number(b, KWG_BLOCK_ACCUMULATORS));

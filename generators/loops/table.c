@@ -81,6 +81,8 @@ static int memory_now(const writer *w, int memory)
 static const kwg_shadow *shadow_for(const writer *w, int memory)
 {
     const int count = w->unit->memories.count;
+    if (!kwg_overlaps(w->scheduling, w->schedule))
+        return NULL;
     const kwg_shadow *shadow = &w->scheduling->shadows[memory_now(w, memory % count)];
     return shadow->bytes && (memory >= count) == (w->command->phase == KWG_TO_SHADOWS) ? shadow
                                                                                        : NULL;
@@ -238,7 +240,7 @@ static void put_stand_in(const writer *w, const kwg_wave_unit *wave, kwg_paramet
     } else if (parameter.kind == KWG_SCALAR_SLOT) {
         put(w, real->kind == KWG_FOR_STOP ? KWG_STOP_SLOT : -1);
     } else if (real->kind == KWG_FOR_DEPTH || real->kind == KWG_FOR_COUNTDOWN) {
-        put_input(w, real->kind == KWG_FOR_DEPTH ? KWG_PASS_DEPTH : KWG_PASS_COUNTDOWN, 0, 0, 0);
+        put_input(w, real->kind == KWG_FOR_DEPTH ? KWG_PASS_REACH : KWG_PASS_COUNTDOWN, 0, 0, 0);
     } else {
         put(w, w->replay);
     }

@@ -201,7 +201,7 @@ static kwg_value copy_access(const copier *c, kwg_value value, kwg_instruction i
     }
     in.predicate = kwg_weave_both(w, in.predicate, c->site->inside);
     if (in.op == KWG_LOAD)
-        return value_of(w, in);
+        return c->stage->body->code.at[value].bits ? kwg_weave_here(w, in) : value_of(w, in);
     in.predicate = kwg_weave_both(w, in.predicate, c->site->owned);
     return kwg_weave_here(w, in);
 }

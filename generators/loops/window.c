@@ -1,6 +1,8 @@
 /* Overlapped tiles as one work-group kernel, with a unit of its own; see schedule/window.h. */
 #include "loops/window.h"
 
+#include <string.h>
+
 static kwg_bounds literal_bounds(const kwg_wave *v, const kwg_box *box)
 {
     kwg_bounds made = {{0}, {0}};
@@ -11,20 +13,37 @@ static kwg_bounds literal_bounds(const kwg_wave *v, const kwg_box *box)
     return made;
 }
 
-/* The fronts at which all that a group touches is in the core: none, unless all its replays run. */
-static void find_core_fronts(const kwg_wave *v, kwg_value *first, kwg_value *count)
+/* Of all that a step does. */
+static kwg_interval lags_of(const kwg_window *window)
+{
+    kwg_interval lags = {0, 0};
+    for (int n = 0; n < window->versions.count; n++) {
+        const int64_t lag = window->versions.at[n].trail.lag;
+        lags = kwg_hull(lags, (kwg_interval){lag - window->lead, lag});
+    }
+    for (int n = 0; n < window->instances.count; n++)
+        lags.high = kwg_max(lags.high, window->instances.at[n].trail.lag);
+    return lags;
+}
+
+typedef struct fronts {
+    kwg_value first, count;
+} fronts;
+
+static kwg_value is_among(const kwg_wave *v, fronts some)
+{
+    return kwg_weave_within(v->w, kwg_weave(v->w, KWG_SUB, KW_I32, v->front, some.first),
+                            some.count);
+}
+
+/* Those at which all that a group touches is in the core: none, unless all its replays run. */
+static fronts fronts_in_core(const kwg_wave *v)
 {
     kwg_weaver *w = v->w;
     const kwg_window *window = v->window;
     const kwg_box *core = &v->stencil->core;
-    kwg_interval lags = {0, 0};
+    const kwg_interval lags = lags_of(window);
     kwg_value all = 0;
-    for (int n = 0; n < window->versions.count + window->instances.count; n++) {
-        const int64_t lag = n < window->versions.count
-                                ? window->versions.at[n].trail.lag
-                                : window->instances.at[n - window->versions.count].trail.lag;
-        lags = kwg_hull(lags, (kwg_interval){lag, lag});
-    }
     for (int n = 0; n < v->stencil->updates.count; n++)
         all = kwg_weave_both(w, all, kwg_wave_is_active(v, &v->updates[n], window->depth - 1));
     for (int axis = 0; axis < v->along; axis++) {
@@ -33,10 +52,55 @@ static void find_core_fronts(const kwg_wave *v, kwg_value *first, kwg_value *cou
         const int64_t places = core->count[axis] - window->items[axis] * window->cells[axis] + 1;
         all = kwg_weave_both(w, all, kwg_weave_within(w, place, kwg_weave_literal(w, places)));
     }
-    *first = kwg_weave_constant(w, KW_I32, core->begin[v->along] + lags.high);
-    *count = kwg_weave_select(
-        w, all, kwg_weave_literal(w, kwg_max(0, core->count[v->along] - lags.high + lags.low)),
-        kwg_weave_constant(w, KW_I32, 0));
+    return (fronts){
+        kwg_weave_constant(w, KW_I32, core->begin[v->along] + lags.high),
+        kwg_weave_select(
+            w, all, kwg_weave_literal(w, kwg_max(0, core->count[v->along] - lags.high + lags.low)),
+            kwg_weave_constant(w, KW_I32, 0))};
+}
+
+/* The rows of an update's box, if that meets the work-item's columns. */
+static kwg_sighting look_at_box(const kwg_wave *v, const kwg_bounds *box)
+{
+    kwg_weaver *w = v->w;
+    kwg_value meets = 0;
+    for (int axis = 0; axis < v->along; axis++) {
+        const int64_t more = v->window->cells[axis] - 1;
+        const kwg_value place = kwg_weave(w, KWG_SUB, KW_I32, v->first[axis], box->begin[axis]);
+        meets = kwg_weave_both(w, meets,
+                               kwg_weave_within(w, kwg_weave_plus(w, place, more),
+                                                kwg_weave_plus(w, box->count[axis], more)));
+    }
+    const kwg_value begin = box->begin[v->along];
+    const kwg_value last =
+        kwg_weave_plus(w, kwg_weave(w, KWG_ADD, KW_I32, begin, box->count[v->along]), -1);
+    return (kwg_sighting){
+        .first_row = kwg_weave_select(w, meets, begin, kwg_weave_constant(w, KW_I32, INT32_MAX)),
+        kwg_weave_select(w, meets, last, kwg_weave_constant(w, KW_I32, INT32_MIN))};
+}
+
+/* Those at which the work-item may be at a source or a probe; no values if the step has none. */
+static fronts fronts_in_spots(const kwg_wave *v)
+{
+    kwg_weaver *w = v->w;
+    kwg_value first = 0, last = 0;
+    for (int n = 0; n < v->window->instances.count; n++) {
+        const kwg_update *update = v->window->instances.at[n].update;
+        if (update->presence != KWG_IN_SPOTS)
+            continue;
+        const kwg_sighting seen =
+            update->locator ? v->seen[n]
+                            : look_at_box(v, &v->updates[update - v->stencil->updates.at].box);
+        first = first ? kwg_weave(w, KWG_MIN, KW_I32, first, seen.first_row) : seen.first_row;
+        last = last ? kwg_weave(w, KWG_MAX, KW_I32, last, seen.last_row) : seen.last_row;
+    }
+    if (!first)
+        return (fronts){0, 0};
+    const kwg_interval lags = lags_of(v->window);
+    const kwg_value count =
+        kwg_weave_plus(w, kwg_weave(w, KWG_SUB, KW_I32, last, first), lags.high + 1);
+    return (fronts){first, kwg_weave_select(w, kwg_weave(w, KWG_LE, KWG_BOOL, first, last), count,
+                                            kwg_weave_constant(w, KW_I32, 0))};
 }
 
 /* The replays of the pass that reach a step of the unit before an until ends the run. */
@@ -114,15 +178,10 @@ static void prepare(kwg_wave *v)
     v->updates = KWG_NEW(arena, kwg_update_state, stencil->updates.count);
     v->seen = KWG_NEW(arena, kwg_sighting, v->window->instances.count);
     for (int n = 0; n < stencil->fields.count; n++) {
-        const kw_shape *shape = &v->w->plan->unit->objects.at[stencil->fields.at[n].root].shape;
-        kwg_box box;
-        for (int axis = 0; axis < 3; axis++) {
-            box.begin[axis] = kwg_shape_begin(shape, axis);
-            box.count[axis] = kwg_shape_end(shape, axis) - box.begin[axis];
-        }
-        v->arrays[n] = n && stencil->fields.at[n].root == stencil->fields.at[n - 1].root
+        const kwg_box *box = &stencil->fields.at[n].box;
+        v->arrays[n] = n && !memcmp(box, &stencil->fields.at[n - 1].box, sizeof *box)
                            ? v->arrays[n - 1]
-                           : literal_bounds(v, &box);
+                           : literal_bounds(v, box);
     }
     for (int n = 0; n < stencil->updates.count; n++)
         v->updates[n] = describe_update(v, &stencil->updates.at[n]);
@@ -140,7 +199,7 @@ static void run_wave(kwg_wave *v)
 {
     kwg_weaver *w = v->w;
     const kwg_value begin = v->tile.begin[v->along];
-    const kwg_value first = kwg_weave_plus(w, begin, v->window->fronts.low);
+    const kwg_value first = kwg_weave_plus(w, begin, v->window->fronts.low - v->window->lead);
     kwg_value last =
         kwg_weave_plus(w, kwg_weave(w, KWG_ADD, KW_I32, begin, v->tile.count[v->along]),
                        v->window->fronts.high - 1);
@@ -149,16 +208,16 @@ static void run_wave(kwg_wave *v)
                                           kwg_weave_constant(w, KW_I32, 0));
         last = kwg_weave_select(w, going, last, kwg_weave_plus(w, first, -1));
     }
-    kwg_value first_in_core = 0, in_core = 0;
-    if (v->window->has_core)
-        find_core_fronts(v, &first_in_core, &in_core);
+    const fronts core = v->window->has_core ? fronts_in_core(v) : (fronts){0, 0};
+    const fronts spots = v->window->has_core ? fronts_in_spots(v) : (fronts){0, 0};
+    const kwg_value zero = kwg_weave_literal(w, 0);
     const kwg_value front = kwg_weave_loop(w, first, last, v->window->copies);
     for (v->step = 0; v->step < v->window->copies; v->step++) {
         v->front = kwg_weave_plus(w, front, v->step);
-        kwg_wave_step(
-            v, in_core ? kwg_weave_within(w, kwg_weave(w, KWG_SUB, KW_I32, v->front, first_in_core),
-                                          in_core)
-                       : 0);
+        v->zero = kwg_weave(w, KWG_BIT_AND, KW_I32, v->front, zero);
+        const kwg_value clear =
+            spots.count ? kwg_weave(w, KWG_NOT, KWG_BOOL, is_among(v, spots), 0) : 0;
+        kwg_wave_step(v, core.count ? kwg_weave_both(w, is_among(v, core), clear) : 0);
     }
     kwg_weave_open(w, KWG_END, 0);
 }

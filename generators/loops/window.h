@@ -66,6 +66,7 @@ typedef struct kwg_column {
     int64_t cell[2];
     int64_t youngest;    /* the age at which a row enters */
     kwg_value entering;  /* that row, in this step */
+    int *loading;        /* variables that take the rows on their way from memory, in turn */
     int joined;          /* a variable, plus 1, that takes it from either form of the step */
     KWG_LIST(int) older; /* variables */
     int64_t plane;       /* where its rows go in local memory, if neighbours read them; or 0 */
@@ -81,7 +82,6 @@ typedef struct kwg_update_state {
     kwg_value anchor[3];
     kwg_value replays; /* of this launch, in which it runs */
     kwg_value first_point, points;
-    kwg_sighting seen;
 } kwg_update_state;
 
 typedef struct kwg_wave {
@@ -90,6 +90,7 @@ typedef struct kwg_wave {
     const kwg_stencil *stencil;
     int along; /* the axis of the wave */
     kwg_value item, first[2], front;
+    kwg_value zero;           /* which the driver's compiler does not know */
     kwg_bounds tile, *arrays; /* by field */
     kwg_update_state *updates;
     kwg_sighting *seen; /* by instance */

@@ -1,8 +1,8 @@
 /* A step of the wave through an overlapped tile.
  *
- * A work-item loads a row of each field, runs every instance on the row that its lag gives, and
- * stores a row of the last versions. Then all windows age by a row, and the rows that neighbours
- * read go to local memory. An instance past the end of a pass changes nothing. */
+ * A work-item starts to load a later row of each field, runs every instance on the row that its lag
+ * gives, and stores a row of the last versions. Then all windows age by a row, and the rows that
+ * neighbours read go to local memory. An instance past the end of a pass changes nothing. */
 #include "loops/window.h"
 
 static kw_type type_of(const kwg_wave *v, int field)
@@ -65,6 +65,15 @@ static kwg_value runs_at(const kwg_wave *v, const kwg_update_state *state, int64
                : kwg_weave_both(v->w, inside, kwg_wave_is_active(v, state, replay));
 }
 
+/* If the tile's edges fall between work-items, one test serves all their cells in a row. */
+static kwg_value is_owned(const kwg_wave *v, spot at)
+{
+    const kwg_window *window = v->window;
+    if (window->size[0] % window->cells[0] == 0 && window->margin[0].low % window->cells[0] == 0)
+        at.cell[0] = 0;
+    return is_within(v, at, &v->tile, NULL);
+}
+
 static kwg_column *column_of(kwg_wave *v, int version, int64_t x, int64_t y)
 {
     const int64_t *cells = v->window->cells;
@@ -92,14 +101,13 @@ static int older_row(const kwg_wave *v, kwg_column *of, int64_t age)
     return variable;
 }
 
-/* With an even number of copies, steps take turns between two planes, and so need one barrier. */
 static kwg_instruction local_access(kwg_wave *v, kwg_op op, kwg_column *owner, int64_t neighbour,
                                     int step)
 {
     kwg_weaver *w = v->w;
     kwg_unit *unit = &w->own->unit;
     const kw_type type = type_of(v, v->window->versions.at[owner->version].field);
-    const int turns = v->window->copies % 2 ? 1 : 2;
+    const int turns = v->window->turns;
     if (!v->planes[type]) {
         *KWG_PUSH(w->plan->arena, unit->objects) = (kwg_object){
             KWG_LOCAL_ARRAY, type, "planes", .shape = {1, 1, .extent = {2 * v->slack, 1, 1}}};
@@ -152,7 +160,7 @@ static void age_windows(kwg_wave *v)
     for (int index = 0; index < v->columns.count; index++)
         if (v->columns.at[index]->older.count)
             entering_row(v, v->columns.at[index]);
-    if (v->window->copies % 2)
+    if (v->window->turns == 1)
         kwg_weave_here(w, barrier);
     for (int index = 0; index < v->columns.count; index++) {
         kwg_column *of = v->columns.at[index];
@@ -204,13 +212,31 @@ static kwg_instruction field_access(const kwg_wave *v, kwg_op op, int named, int
     return in;
 }
 
+static int loading_row(kwg_wave *v, kwg_column *of)
+{
+    if (!of->loading) {
+        of->loading = KWG_NEW(v->w->arena, int, v->window->lead);
+        for (int n = 0; n < v->window->lead; n++)
+            of->loading[n] = kwg_weave_variable(v->w, type_of(v, of->version));
+    }
+    return of->loading[v->step % v->window->lead];
+}
+
+/* The choice frees the variable for the next load. A plain copy would be moved to after that load,
+ * and wait for it. */
 static void load_row(kwg_wave *v, int field, int64_t cell)
 {
-    const spot at = spot_of(v, cell, v->window->versions.at[field].trail.lag);
-    column_of(v, field, at.cell[0], at.cell[1])->entering =
-        is_covered_in_core(v, field)
-            ? kwg_weave_constant(v->w, type_of(v, field), 0)
-            : kwg_weave_here(v->w, field_access(v, KWG_LOAD, field, 0, at));
+    kwg_weaver *w = v->w;
+    const spot at = spot_of(v, cell, v->window->versions.at[field].trail.lag - v->window->lead);
+    kwg_column *of = column_of(v, field, at.cell[0], at.cell[1]);
+    of->entering = kwg_weave_constant(w, type_of(v, field), 0);
+    if (is_covered_in_core(v, field))
+        return;
+    const int variable = loading_row(v, of);
+    const kwg_value always =
+        kwg_weave(w, KWG_EQ, KWG_BOOL, v->zero, kwg_weave_constant(w, KW_I32, 0));
+    of->entering = kwg_weave_select(w, always, kwg_weave_read(w, variable), of->entering);
+    kwg_weave_write(w, variable, kwg_weave_here(w, field_access(v, KWG_LOAD, field, 0, at)), 0);
 }
 
 static void store_row(kwg_wave *v, int named, int64_t cell)
@@ -219,9 +245,27 @@ static void store_row(kwg_wave *v, int named, int64_t cell)
     const int version = window->last[kwg_field_after(v->stencil, named, window->depth)];
     const spot at = spot_of(v, cell, window->versions.at[version].trail.lag);
     kwg_instruction store = field_access(v, KWG_STORE, named, window->depth, at);
-    store.predicate = kwg_weave_both(v->w, store.predicate, is_within(v, at, &v->tile, NULL));
+    store.predicate = kwg_weave_both(v->w, store.predicate, is_owned(v, at));
     store.operand[KWG_STORED] = column_of(v, version, at.cell[0], at.cell[1])->entering;
     kwg_weave_here(v->w, store);
+}
+
+/* In the core, a field that the next replay overwrites is stored only as a run ends. */
+static void store_rows(kwg_wave *v, int field)
+{
+    const kwg_window *window = v->window;
+    const bool rarely = is_covered_in_core(v, field);
+    if (rarely)
+        kwg_weave_open(
+            v->w, KWG_IF,
+            kwg_weave(v->w, KWG_NOT, KWG_BOOL,
+                      kwg_wave_is_active(v, &v->updates[v->stencil->fields.at[field].cover],
+                                         window->depth),
+                      0));
+    for (int64_t cell = 0; cell < window->cells[0] * window->cells[1]; cell++)
+        store_row(v, field, cell);
+    if (rarely)
+        kwg_weave_open(v->w, KWG_END, 0);
 }
 
 static kwg_update_state *state_of(const kwg_wave *v, const kwg_instance *instance)
@@ -297,7 +341,7 @@ static void run_located(const kwg_wave *v, kwg_site *site, spot at)
                    kwg_weave_both(w, reached, kwg_weave(w, KWG_LE, KWG_BOOL, row, seen->last_row)));
     kwg_value position[3], here = is_within(v, at, &v->tile, instance->trail.margin);
     here = kwg_weave_both(w, here, kwg_wave_is_active(v, state_of(v, instance), instance->replay));
-    site->owned = is_within(v, at, &v->tile, NULL);
+    site->owned = is_owned(v, at);
     kwg_weave_open(w, KWG_IF, here);
     locate(v, site, kwg_weave_loop(w, seen->first_point, seen->last_point, 1), position);
     here = 0;
@@ -319,7 +363,7 @@ static void run_in_box(const kwg_wave *v, kwg_site *site, spot at)
         site->coordinate[axis] =
             kwg_weave_long(w, axis <= v->along ? position_of(v, at, axis, state->anchor[axis])
                                                : state->anchor[axis]);
-    site->owned = is_within(v, at, &v->tile, NULL);
+    site->owned = is_owned(v, at);
     site->inside = runs_at(v, state, instance->replay, at);
     if (instance->update->branches) {
         kwg_weave_open(
@@ -362,7 +406,7 @@ static void run_instance(kwg_wave *v, const kwg_instance *instance, int64_t cell
         stored[n] = stored[store];
     }
     kwg_site site = {instance, .loaded = loaded, .stored = stored};
-    if (!v->in_core || update->presence != KWG_NOWHERE)
+    if (!v->in_core || update->presence <= KWG_EVERYWHERE)
         (update->locator ? run_located : run_in_box)(v, &site, at);
     for (int n = 0; n < update->taps.count; n++)
         if (storing_tap(update, &update->taps.at[n]) == n)
@@ -370,22 +414,30 @@ static void run_instance(kwg_wave *v, const kwg_instance *instance, int64_t cell
                 kwg_weave_read(w, stored[n] - 1);
 }
 
+/* The tests for boundaries are made to depend on the front. Computed ahead of the wave, they would
+ * take the registers that more work-groups need. */
 static void compute_rows(kwg_wave *v)
 {
     const kwg_window *window = v->window;
+    const kwg_field *fields = v->stencil->fields.at;
     const int64_t cells = window->cells[0] * window->cells[1];
+    const kwg_value first[2] = {v->first[0], v->first[1]};
+    for (int axis = 0; axis < v->along && !v->in_core; axis++)
+        v->first[axis] = kwg_weave(v->w, KWG_ADD, KW_I32, first[axis], v->zero);
     for (int field = 0; field < v->stencil->fields.count; field++)
-        for (int64_t cell = 0; cell < cells && !v->stencil->fields.at[field].temporary; cell++)
+        for (int64_t cell = 0; cell < cells && !fields[field].temporary; cell++)
             load_row(v, field, cell);
     for (int n = 0; n < window->instances.count; n++)
         for (int64_t cell = 0; cell < cells; cell++)
             run_instance(v, &window->instances.at[n], cell);
     for (int field = 0; field < v->stencil->fields.count; field++)
-        for (int64_t cell = 0; cell < cells && !v->stencil->fields.at[field].temporary; cell++)
-            store_row(v, field, cell);
+        if (kwg_is_stored(&fields[field]))
+            store_rows(v, field);
+    v->first[0] = first[0];
+    v->first[1] = first[1];
 }
 
-/* The barriers stay outside the two forms. */
+/* The barriers stay outside the two forms, so each work-item can take either. */
 void kwg_wave_step(kwg_wave *v, kwg_value in_core)
 {
     kwg_weaver *w = v->w;

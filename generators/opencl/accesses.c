@@ -322,12 +322,23 @@ static access_form form_of(kwg_writer *w, const kwg_instruction *in)
     return form;
 }
 
+/* The cells of overlapped tiles each have a condition. Ahead of it, their addresses share terms. */
+static const char *single_cell(kwg_writer *w, kwg_value access)
+{
+    const kwg_instruction *in = kwg_at(w, access);
+    if (!in->predicate || !w->routine->leaf->stage->wave || object_of(w, in)->kind != KWG_ARRAY)
+        return cell(w, access, 0);
+    kwg_line(w->out, "__global %s *const t%d_at = &%s;", kwg_opencl_type(in->type),
+             w->numbers[access], cell(w, access, 0));
+    return kwg_format(w->arena, "*t%d_at", w->numbers[access]);
+}
+
 const char *kwg_load(kwg_writer *w, kwg_value load)
 {
     const kwg_instruction *in = kwg_at(w, load);
     const int lanes = kwg_lanes_of(w, load);
     const access_form form = form_of(w, in);
-    const char *text = lanes > 1 ? vector_load(w, load, &form) : cell(w, load, 0);
+    const char *text = lanes > 1 ? vector_load(w, load, &form) : single_cell(w, load);
     return form.condition ? kwg_format(w->arena, "%s ? %s : (%s)(0)", form.condition, text,
                                        kwg_vector_type(in->type, lanes))
                           : text;
@@ -384,10 +395,14 @@ void kwg_emit_store(kwg_writer *w, kwg_value store)
 {
     const kwg_instruction *in = kwg_at(w, store);
     const access_form form = form_of(w, in);
+    const char *single = w->lanes == 1 ? single_cell(w, store) : NULL;
     emit_type_fence(w, object_of(w, in));
     if (form.condition)
         kwg_open(w->out, "if (%s)", form.condition);
-    emit_plain_store(w, store, &form);
+    if (single)
+        kwg_line(w->out, "%s = %s;", single, form.value);
+    else
+        emit_plain_store(w, store, &form);
     if (form.condition)
         kwg_close(w->out);
     emit_type_fence(w, object_of(w, in));

@@ -150,7 +150,7 @@ static const char *describe_launch(const teller *t, kwg_tree *launch)
         kwg_print(&out, ", as %s in tiles of %s points",
                   kwg_tree_find(launch, KWG_REPEAT) ? "a wave" : "a pipeline",
                   describe_tiles(t, tile->tiles));
-    if (kwg_window_of(launch))
+    if (kwg_window_of(launch) && kwg_tree_find(launch, KWG_REPEAT))
         kwg_print(&out, "; it runs twice, into second copies of the arrays and back");
     if (batch && batch->children.count > 1)
         kwg_print(&out, ", as a %s",
@@ -264,6 +264,8 @@ const char *kwg_schedule_title(const kwg_scheduling *plan, const kwg_schedule *s
     const char *cores =
         partners ? kwg_format(arena, ", shared on %" PRId64 " core%s", partners, plural(partners))
                  : "";
+    if (schedule->strategy == KWG_FUSED)
+        cores = ", with stages fused in overlapped tiles";
     if (schedule->depth > 1)
         return kwg_format(arena, "one launch runs up to %" PRId64 " replays%s", schedule->depth,
                           cores);

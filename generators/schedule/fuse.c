@@ -150,6 +150,9 @@ static const char *obstacle_to_fusing(placer *p)
             const kwg_footprint *other = &p->plan->footprints[stage->kernels.at[n]];
             if (repeats(p, other->kernel))
                 return "is recorded again, and its code is called again";
+            if (p->footprint->reductions && !kwg_may_join_tiles(p->plan, p->kernel) &&
+                kwg_may_join_tiles(p->plan, stage->kernels.at[n]))
+                return "has a reduction, which would keep earlier stages from being fused";
             count_streams(p, other);
             private_bytes += other->private_bytes;
         }

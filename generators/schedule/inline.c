@@ -280,6 +280,18 @@ static void extend_inputs(kwg_scheduling *plan, const kwg_lifetime *inlined, int
     }
 }
 
+/* Whether it can stay in a ring or in registers without being computed again. A GPU's tiles pay
+ * for that only in place of a division or worse. */
+static bool has_cheap_home(const kwg_scheduling *plan, const kwg_lifetime *life, bool rings)
+{
+    const int rank = plan->unit->objects.at[life->object].shape.rank;
+    if (life->unwritten)
+        return false;
+    if (kwg_may_fuse_stages(plan->unit))
+        return rank == 2 && plan->footprints[kwg_first_kernel(life)].has_slow_operation;
+    return rings && rank > 1;
+}
+
 bool kwg_inline(kwg_scheduling *plan, kwg_arena *scratch)
 {
     kwg_unit *unit = plan->unit;
@@ -298,9 +310,8 @@ bool kwg_inline(kwg_scheduling *plan, kwg_arena *scratch)
             continue;
         c.life = &plan->temporaries.at[index].life;
         c.last_reader = last_reader[index];
-        c.most_cost = rings && !c.life->unwritten && unit->objects.at[c.life->object].shape.rank > 1
-                          ? unit->tuning->ring_cost
-                          : unit->tuning->inline_cost;
+        c.most_cost = has_cheap_home(plan, c.life, rings) ? unit->tuning->ring_cost
+                                                          : unit->tuning->inline_cost;
         if (!try_lifetime(c))
             continue;
         extend_inputs(plan, c.life, last_reader);

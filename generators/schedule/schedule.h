@@ -92,6 +92,7 @@ typedef struct kwg_vectors {
     int lanes;
     int interleaved; /* vectors that go through the body side by side */
     int rows;        /* on a GPU: for each work-item */
+    int segments;    /* on a GPU: parts of a reduction's block that run side by side */
     bool aligned;    /* vectors start where i is a multiple of the lanes */
     int located;     /* axes along which it tests each point's position, to run in tiles */
     bool reuses_planes;
@@ -155,7 +156,7 @@ typedef struct kwg_tree {
     struct kwg_routine *routine; /* its loops, once they are made */
 } kwg_tree;
 
-typedef enum kwg_strategy { KWG_PLAIN, KWG_SHARED, KWG_TILED } kwg_strategy;
+typedef enum kwg_strategy { KWG_PLAIN, KWG_SHARED, KWG_TILED, KWG_FUSED } kwg_strategy;
 
 typedef struct kwg_schedule {
     kwg_strategy strategy;
@@ -186,7 +187,7 @@ typedef struct kwg_scheduling {
 
     /* The plain one is first. Of the others, each is a better guess than those after it. */
     KWG_LIST(kwg_schedule) schedules;
-    const char *why_not_shared, *why_not_tiled;
+    const char *why_not_shared, *why_not_tiled, *why_not_fused;
 } kwg_scheduling;
 
 /* Whether its tiles overlap. Then it needs shadows, and a pass costs the same at any depth. */

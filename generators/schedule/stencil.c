@@ -1,7 +1,8 @@
 /* The stages of overlapped tiles as a stencil: updates of fields, from cells at fixed offsets.
  *
- * What the tiles only read stays in memory. So does what one stage only writes, such as a probe's
- * trace: the tile that owns a point stores it. All else that changes is a field. */
+ * What one stage only writes stays in memory, such as a probe's trace: the tile that owns a point
+ * stores it. All else that changes is a field. So is a grid that the tiles only read, for the large
+ * stages that read it at fixed offsets, which then never wait for memory. */
 #include "schedule/strategies.h"
 #include "schedule/window.h"
 
@@ -47,6 +48,9 @@ static const char *survey_stage(finder *f, const kwg_stage *stage)
     const kwg_kernel *lead = stage->lead;
     if (stage->phase != KWG_POINTS || stage->reductions)
         return blame(f, stage, "takes a scalar from the grid");
+    for (int n = 0; n < stage->kernels.count; n++)
+        if (f->plan->footprints[stage->kernels.at[n]].prints)
+            return blame(f, stage, "prints");
     if (lead->domain.kind > KWG_SHAPED || kwg_is_swept(&lead->domain) || body->even_points ||
         lead->box.step[0] * lead->box.step[1] * lead->box.step[2] != 1)
         return blame(f, stage, "does not run over a plain box");
@@ -78,6 +82,8 @@ static const char *add_fields(const finder *f, int memory)
     const memory_use *use = &f->uses[memory];
     if (use->first_field || !use->written || (!use->read_back && successor[memory] == memory))
         return NULL;
+    if (!stencil->repeated && !f->unit->objects.at[use->object].temporary)
+        return NULL;
     const int root = f->unit->objects.at[use->object].root, first = stencil->fields.count;
     const kwg_object *array = &f->unit->objects.at[root];
     const int components = array->shape.components;
@@ -89,9 +95,30 @@ static const char *add_fields(const finder *f, int memory)
         const int next = successor[at] == memory ? first : stencil->fields.count + components;
         for (int component = 0; component < components; component++)
             *KWG_PUSH(f->plan->arena, stencil->fields) =
-                (kwg_field){at, component, root, array->temporary, next + component, KWG_NO_UPDATE};
+                (kwg_field){at, component, root, array->temporary, .successor = next + component};
     }
     return NULL;
+}
+
+static void add_input(const finder *f, int memory)
+{
+    memory_use *use = &f->uses[memory];
+    const int root = f->unit->objects.at[use->object].root;
+    const kw_shape *shape = &f->unit->objects.at[root].shape;
+    if (use->first_field || use->written || !use->read_back || shape->rank != f->stencil->rank ||
+        (f->stencil->repeated && f->plan->graph.successor[memory] != memory) ||
+        f->unit->memories.at[memory].shared || (double)kwg_shape_cells(shape) < f->points / 2)
+        return;
+    use->first_field = f->stencil->fields.count + 1;
+    for (int component = 0; component < shape->components; component++)
+        *KWG_PUSH(f->plan->arena, f->stencil->fields) = (kwg_field){
+            memory, component, root, .input = true, .successor = use->first_field - 1 + component};
+}
+
+static bool is_input(const finder *f, const kwg_object *array)
+{
+    const int first = f->uses[array->memory].first_field;
+    return first && f->stencil->fields.at[first - 1].input;
 }
 
 /* What is left of a subscript without the constants that are added to it. */
@@ -138,28 +165,42 @@ static bool find_cell(const finder *f, const kwg_stage *stage, const kwg_instruc
     return follows;
 }
 
-/* Until an update has them, the taps hold their cells in place of offsets. */
+/* Until an update has it, a tap holds its cell in place of an offset. */
+static bool find_tap(const finder *f, const kwg_stage *stage, kwg_value value, kwg_tap *tap)
+{
+    const kwg_instruction *code = stage->body->code.at, *in = &code[value];
+    const kwg_instruction *component = &code[in->operand[KWG_COMPONENT_AXIS]];
+    const kwg_object *array = array_of(f, in);
+    if (array->shape.rank != f->stencil->rank || (component->op && component->op != KWG_CONSTANT) ||
+        component->bits >= (uint64_t)array->shape.components)
+        return false;
+    *tap = (kwg_tap){value,
+                     f->uses[array->memory].first_field - 1 +
+                         (int)(array->first[KWG_COMPONENT_AXIS] + (int64_t)component->bits),
+                     .writes = in->op == KWG_STORE};
+    for (int axis = 0; axis < f->stencil->rank; axis++)
+        if (!find_cell(f, stage, in, axis, &tap->offset[axis]))
+            return false;
+    return true;
+}
+
+/* Those of inputs come last. Any other read of an input goes to memory. */
 static bool find_taps(const finder *f, const kwg_stage *stage, tap_list *taps)
 {
     const kwg_body *body = stage->body;
-    for (kwg_value value = 1; value < body->code.count; value++) {
-        const kwg_instruction *in = &body->code.at[value];
-        const kwg_object *array = array_of(f, in);
-        if (!array || !f->uses[array->memory].first_field)
-            continue;
-        const kwg_instruction *component = &body->code.at[in->operand[KWG_COMPONENT_AXIS]];
-        if (array->shape.rank != f->stencil->rank ||
-            (component->op && component->op != KWG_CONSTANT) ||
-            component->bits >= (uint64_t)array->shape.components)
-            return false;
-        kwg_tap *tap = KWG_PUSH(f->scratch, *taps);
-        *tap = (kwg_tap){value,
-                         f->uses[array->memory].first_field - 1 +
-                             (int)(array->first[KWG_COMPONENT_AXIS] + (int64_t)component->bits),
-                         .writes = in->op == KWG_STORE};
-        for (int axis = 0; axis < f->stencil->rank; axis++)
-            if (!find_cell(f, stage, in, axis, &tap->offset[axis]))
+    const bool large =
+        !stage->position->locator && !kwg_is_sparse(f->unit->tuning, &f->box, f->points);
+    for (int inputs = 0; inputs <= large; inputs++) {
+        for (kwg_value value = 1; value < body->code.count; value++) {
+            const kwg_object *array = array_of(f, &body->code.at[value]);
+            kwg_tap tap;
+            if (!array || !f->uses[array->memory].first_field || is_input(f, array) != inputs)
+                continue;
+            if (find_tap(f, stage, value, &tap))
+                *KWG_PUSH(f->scratch, *taps) = tap;
+            else if (!inputs)
                 return false;
+        }
     }
     return true;
 }
@@ -201,15 +242,27 @@ static bool reads_other_update(const kwg_body *body, tap_list taps, const kwg_ta
     return false;
 }
 
+/* Whether it loads from memory what the tiles store there. Only a point's own tile may. */
+static bool works_in_memory(const finder *f, const kwg_stage *stage)
+{
+    const kwg_body *body = stage->body;
+    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+        const kwg_object *array = array_of(f, in);
+        if (array && in->op == KWG_LOAD && f->uses[array->memory].written &&
+            !f->uses[array->memory].first_field)
+            return true;
+    }
+    return false;
+}
+
 static bool must_branch(const finder *f, const kwg_update *update)
 {
     const kwg_stage *stage = update->leaf->stage;
     const kwg_tuning *tuning = f->unit->tuning;
     const kwg_instruction *code = stage->body->code.at;
     bool branches =
-        update->locator ||
-        (stage->cost > tuning->grid_cheap_cost &&
-         (double)kwg_box_points(&update->box) * (double)tuning->located_share < f->points);
+        update->locator || works_in_memory(f, stage) ||
+        (stage->cost > tuning->grid_cheap_cost && kwg_is_sparse(tuning, &update->box, f->points));
     for (kwg_value value = 1; value < update->value_count; value++) {
         const kwg_instruction *in = &code[value];
         if (!update->runs[value])
@@ -236,13 +289,16 @@ static const char *add_update(const finder *f, const kwg_tree *leaf, tap_list ta
     for (const kwg_tap *tap = taps.at; own && tap < taps.at + taps.count; tap++) {
         if (!update.runs[tap->access])
             continue;
-        kwg_tap *added = KWG_PUSH(f->plan->arena, update.taps);
-        *added = *tap;
+        kwg_tap added = *tap;
+        bool near = true;
         for (int axis = 0; axis < 3; axis++) {
-            added->offset[axis] -= own->offset[axis];
-            if (llabs(added->offset[axis]) > f->unit->tuning->window_reach)
-                return blame(f, stage, "reads too far from its point, as across a periodic axis");
+            added.offset[axis] -= own->offset[axis];
+            near &= llabs(added.offset[axis]) <= f->unit->tuning->window_reach;
         }
+        if (near)
+            *KWG_PUSH(f->plan->arena, update.taps) = added;
+        else if (!f->stencil->fields.at[tap->field].input)
+            return blame(f, stage, "reads too far from its point, as across a periodic axis");
         if (!same_cell(tap, own) && reads_other_update(stage->body, taps, tap))
             return blame(f, stage, "reads back a cell that it has stored elsewhere");
     }
@@ -261,6 +317,8 @@ static const char *add_updates(const finder *f, const kwg_tree *leaf)
         bool is_new = tap->writes;
         for (const kwg_tap *other = taps.at; other < tap; other++)
             is_new &= !other->writes || !same_cell(tap, other);
+        if (is_new && works_in_memory(f, leaf->stage))
+            return blame(f, leaf->stage, "fills a temporary from an array that changes in place");
         const char *obstacle = is_new ? add_update(f, leaf, taps, tap, first) : NULL;
         if (obstacle)
             return obstacle;
@@ -275,7 +333,7 @@ static bool turns(const finder *f, const kwg_stage *stage, int along)
     const kwg_body *body = stage->body;
     for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
         const kwg_object *array = array_of(f, in);
-        if (array && f->uses[array->memory].first_field &&
+        if (array && f->uses[array->memory].first_field && !is_input(f, array) &&
             body->code.at[in->operand[along]].affine.coefficient[along] != 1)
             return true;
     }
@@ -305,57 +363,6 @@ static const char *add_layers(finder *f, const kwg_tree *leaf)
     return obstacle;
 }
 
-static int find_cover(const kwg_stencil *stencil, int field)
-{
-    int cover = KWG_NO_UPDATE;
-    for (int index = 0; index < stencil->updates.count; index++) {
-        const kwg_update *update = &stencil->updates.at[index];
-        if (cover != KWG_NO_UPDATE && update->leaf != stencil->updates.at[cover].leaf)
-            break;
-        for (const kwg_tap *tap = update->taps.at; tap < update->taps.at + update->taps.count;
-             tap++) {
-            const kwg_instruction *access = &update->leaf->stage->body->code.at[tap->access];
-            if (tap->field != field)
-                continue;
-            if (!tap->writes)
-                return KWG_NO_UPDATE;
-            if (cover == KWG_NO_UPDATE && !access->predicate && !access->region && !update->locator)
-                cover = index;
-        }
-    }
-    return cover;
-}
-
-static kwg_presence presence_of(const kwg_update *update, const kwg_box *core)
-{
-    const kwg_box *box = &update->box;
-    bool contains = !update->locator, meets = true;
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t end = box->begin[axis] + box->count[axis],
-                      core_end = core->begin[axis] + core->count[axis];
-        contains &= box->begin[axis] <= core->begin[axis] && end >= core_end;
-        meets &= box->begin[axis] < core_end && end > core->begin[axis];
-    }
-    return contains ? KWG_EVERYWHERE : meets ? KWG_SOMEWHERE : KWG_NOWHERE;
-}
-
-static void find_core(const finder *f)
-{
-    kwg_stencil *stencil = f->stencil;
-    const int rim = f->unit->tuning->window_rim;
-    stencil->core = (kwg_box){.step = {1, 1, 1}, .count = {1, 1, 1}};
-    for (int axis = 0; axis < stencil->rank; axis++) {
-        int64_t extent = KWG_FAR;
-        for (int n = 0; n < stencil->fields.count; n++)
-            extent =
-                kwg_min(extent, f->unit->objects.at[stencil->fields.at[n].root].shape.extent[axis]);
-        stencil->core.begin[axis] = rim;
-        stencil->core.count[axis] = kwg_max(0, extent - rim - rim);
-    }
-    for (int n = 0; n < stencil->updates.count; n++)
-        stencil->updates.at[n].presence = presence_of(&stencil->updates.at[n], &stencil->core);
-}
-
 bool kwg_stencil_keeps(const kwg_scheduling *plan, const kwg_stencil *stencil,
                        const kwg_dependence *edge)
 {
@@ -380,8 +387,9 @@ static const char *check_edges(const finder *f, kwg_leaves leaves)
         const kwg_dependence *edge = &f->plan->graph.edges.at[n];
         const kwg_stage *from = f->plan->stage_of[edge->from], *to = f->plan->stage_of[edge->to];
         if (kwg_map_find(&inside, (uintptr_t)from) && kwg_map_find(&inside, (uintptr_t)to) &&
-            !kwg_is_private(f->plan, edge) && !kwg_stencil_keeps(f->plan, f->stencil, edge))
-            return blame(f, to, "could overwrite what another tile has stored");
+            (f->stencil->repeated || !edge->replays) && !kwg_is_private(f->plan, edge) &&
+            !kwg_stencil_keeps(f->plan, f->stencil, edge))
+            return blame(f, to, "could meet what another tile has stored");
     }
     return NULL;
 }
@@ -396,18 +404,19 @@ const char *kwg_find_stencil(const kwg_scheduling *plan, kwg_tree *tile, kwg_ste
         .points = 0};
     const char *obstacle = tile->tiles->rank < 2 ? "a GPU's tiles need two or three axes" : NULL;
     stencil->rank = tile->tiles->rank;
+    stencil->repeated = tile->children.at[0]->kind == KWG_REPEAT;
     for (int n = 0; n < leaves.count && !obstacle; n++)
         obstacle = survey_stage(&f, leaves.at[n]->stage);
     for (int memory = 0; memory < unit->memories.count && !obstacle; memory++)
         obstacle = add_fields(&f, memory);
-    for (int n = 0; n < leaves.count && !obstacle; n++)
-        obstacle = add_layers(&f, leaves.at[n]);
-    for (int n = 0; n < stencil->fields.count && !obstacle; n++)
-        stencil->fields.at[n].cover = find_cover(stencil, n);
     if (!obstacle && !stencil->fields.count)
         return "no kernel reads what another has stored";
+    for (int memory = 0; memory < unit->memories.count && !obstacle; memory++)
+        add_input(&f, memory);
+    for (int n = 0; n < leaves.count && !obstacle; n++)
+        obstacle = add_layers(&f, leaves.at[n]);
     if (obstacle)
         return obstacle;
-    find_core(&f);
+    kwg_find_core(unit, stencil, f.points);
     return check_edges(&f, leaves);
 }

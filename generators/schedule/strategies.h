@@ -40,6 +40,14 @@ void kwg_assign_scratch(kwg_scheduling *plan, kwg_tree *plain, bool share, kwg_a
 void kwg_tile_in_time(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);
 void kwg_share_launches(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);
 
+/* fused_tiles.c: likewise for a GPU's stages that pass temporaries; and whether it will be asked.
+ */
+void kwg_fuse_in_tiles(kwg_scheduling *plan, kwg_tree *plain, kwg_arena *scratch);
+bool kwg_may_fuse_stages(const kwg_unit *unit);
+
+/* Whether a kernel could join its producers in such tiles, which hold no reduction. */
+bool kwg_may_join_tiles(const kwg_scheduling *plan, int kernel);
+
 /* one_group.c: the same, for a GPU's shared launches. */
 void kwg_share_one_group(kwg_scheduling *plan, kwg_tree *plain);
 

@@ -106,6 +106,15 @@ static int64_t grid_lanes(const kwg_tuning *tuning, const survey *found)
     return tuning->grid_vector_bytes / found->widest;
 }
 
+static int grid_rows(const kwg_tuning *tuning, const kwg_stage *stage, const survey *found)
+{
+    int rows = tuning->grid_rows;
+    while (rows > 1 && (rows * found->contiguous > tuning->grid_accesses ||
+                        rows * stage->cost > tuning->grid_cost))
+        rows /= 2;
+    return rows;
+}
+
 /* Private arrays are on the stack of the driver's thread, once for each lane and work-item. */
 static int choose_lanes(const kwg_unit *unit, const kwg_stage *stage, const survey *found)
 {
@@ -264,10 +273,23 @@ static bool can_repeat(const kwg_unit *unit, const kwg_body *body)
     return true;
 }
 
+/* Whether the terms may be grouped freely, as long as they keep their order. */
+static bool is_associative(const kwg_body *body)
+{
+    bool all = true;
+    for (int n = 0; n < body->accumulators.count; n++) {
+        const kwg_accumulator *own = &body->accumulators.at[n];
+        all &= own->op == KWG_MIN || own->op == KWG_MAX ||
+               (own->op != KWG_PAIR_ADD && !kwg_is_float(own->type));
+    }
+    return all;
+}
+
 /* Where a leaf runs. */
 typedef struct setting {
     const kwg_tiles *tiles;
     bool from_memory; /* its arrays do not fit in the cache */
+    bool shared;      /* its launch runs several steps */
     bool read_soon;   /* a later replay reads its stores while they are still there */
 } setting;
 
@@ -314,7 +336,7 @@ static void choose_for_leaf(const kwg_unit *unit, kwg_tree *leaf, setting where,
     const kwg_stage *stage = leaf->stage;
     const kwg_kernel *lead = stage->lead;
     kwg_vectors *vectors = &leaf->vectors;
-    *vectors = (kwg_vectors){.lanes = 1, .interleaved = 1, .rows = 1};
+    *vectors = (kwg_vectors){.lanes = 1, .interleaved = 1, .rows = 1, .segments = 1};
     vectors->located = where.tiles && stage->position->locator ? where.tiles->rank : 0;
     if (stage->phase == KWG_ONCE || vectors->located || (where.tiles && where.tiles->window))
         return;
@@ -324,9 +346,11 @@ static void choose_for_leaf(const kwg_unit *unit, kwg_tree *leaf, setting where,
         choose_on_cpu(unit, leaf, &found, where, scratch);
         return;
     }
-    if (found.reuses_rows && found.contiguous <= unit->tuning->grid_streams && lead->rank > 1 &&
-        lead->domain.kind <= KWG_SHAPED && !kwg_is_swept(&lead->domain))
-        vectors->rows = unit->tuning->grid_rows;
+    if (found.reuses_rows && lead->rank > 1 && lead->domain.kind <= KWG_SHAPED &&
+        !kwg_is_swept(&lead->domain))
+        vectors->rows = grid_rows(unit->tuning, stage, &found);
+    if (stage->reductions && !where.shared && is_associative(stage->body))
+        vectors->segments = unit->tuning->grid_segments;
     /* A reduction's accumulators fix where its vectors start: at the first point. */
     vectors->aligned = lead->domain.kind <= KWG_SHAPED && lead->box.step[0] == 1 &&
                        vectors->lanes > 1 &&
@@ -343,7 +367,8 @@ void kwg_choose_vectors(kwg_scheduling *plan, const kwg_schedule *schedule, kwg_
             large && !launch->partners && kwg_traffic(plan, launch, scratch) > cache;
         for (int child = 0; child < launch->children.count; child++) {
             kwg_tree *step = launch->children.at[child];
-            const setting where = {step->tiles, from_memory, schedule->strategy == KWG_TILED};
+            const setting where = {step->tiles, from_memory, launch->partners,
+                                   schedule->strategy == KWG_TILED};
             const kwg_leaves leaves = kwg_leaves_of(step, scratch);
             for (int n = 0; n < leaves.count; n++)
                 if (leaves.at[n]->stage)

@@ -7,7 +7,10 @@
  *
  * Every store to a field makes a new version of it, so no order within a tile can go wrong. Tiles
  * read each other's cells, so a launch stores the last versions in second copies, the shadows. A
- * pass is two launches: to the shadows, and back. */
+ * pass is two launches: to the shadows, and back.
+ *
+ * Tiles that take one replay through a few stages have only temporaries and inputs as fields, and
+ * so need no shadows. */
 #ifndef KWG_WINDOW_H
 #define KWG_WINDOW_H
 
@@ -15,13 +18,14 @@
 
 enum { KWG_NO_FIELD = -1, KWG_NO_UPDATE = -1, KWG_ZEROS = -1 };
 
-/* One component of a memory that changes in the tiles. */
+/* One component of a memory that changes in the tiles, or of an input that they read all over. */
 typedef struct kwg_field {
     int memory, component;
     int root; /* an object with its type and shape */
-    bool temporary;
+    bool temporary, input;
     int successor; /* the field whose storage it has in the next replay */
     int cover;     /* an update that overwrites its box of it before anything reads it */
+    kwg_box box;   /* the cells that may be loaded */
 } kwg_field;
 
 /* An access to a field, and its cell's offset from the position. */
@@ -32,8 +36,8 @@ typedef struct kwg_tap {
     int64_t offset[3];
 } kwg_tap;
 
-/* Where an update runs within the core of the grid. */
-typedef enum kwg_presence { KWG_SOMEWHERE, KWG_EVERYWHERE, KWG_NOWHERE } kwg_presence;
+/* Where an update runs within the core of the grid. Sources and probes are in spots. */
+typedef enum kwg_presence { KWG_SOMEWHERE, KWG_EVERYWHERE, KWG_IN_SPOTS, KWG_NOWHERE } kwg_presence;
 
 /* What a stage stores at one position. A stage that sets two faces has an update for each. */
 typedef struct kwg_update {
@@ -52,6 +56,7 @@ typedef struct kwg_update {
 /* What one replay does to the fields. */
 typedef struct kwg_stencil {
     int rank;
+    bool repeated; /* the tiles run several replays */
     KWG_LIST(kwg_field) fields;
     KWG_LIST(kwg_update) updates;
     kwg_box core; /* away from the boundaries, where few tests are needed; it may be empty */
@@ -93,6 +98,8 @@ typedef struct kwg_window {
     /* Across the wave: the work-items of a group, and the cells of each. */
     int64_t items[2], cells[2];
     int copies;       /* of a step of the wave, in its loop */
+    int lead;         /* steps by which a load runs ahead; it divides the copies */
+    int turns;        /* sets of planes in local memory: with two, a step needs only one barrier */
     bool has_core;    /* a step has a second form, for the core */
     int64_t size[3];  /* of a tile, without its margin */
     double seconds;   /* a guess at what it saves in a replay */
@@ -102,7 +109,7 @@ typedef struct kwg_window {
 /* What an object of that stage stands for, if its unit has it and the plan's does not. */
 typedef enum kwg_stand_in_kind {
     KWG_FOR_OBJECT,
-    KWG_FOR_DEPTH,     /* the replays of the pass */
+    KWG_FOR_DEPTH,     /* the replays of the pass, and one more if that is certain to follow */
     KWG_FOR_EARLIER,   /* those of them before this launch */
     KWG_FOR_COUNTDOWN, /* as the pass begins */
     KWG_FOR_STOP       /* the stop slot */
@@ -126,6 +133,10 @@ typedef struct kwg_wave_unit {
 /* stencil.c: fills in what the stages under a tile node do, or says why tiles cannot hold them. */
 const char *kwg_find_stencil(const kwg_scheduling *plan, kwg_tree *tile, kwg_stencil *stencil,
                              kwg_arena *scratch);
+
+/* core.c: completes a stencil with its fields' covers and boxes, and its core. `points` are those
+ * of the largest stage. */
+void kwg_find_core(const kwg_unit *unit, kwg_stencil *stencil, double points);
 
 /* stencil.c: whether tiles keep a dependence between two of their stages. */
 bool kwg_stencil_keeps(const kwg_scheduling *plan, const kwg_stencil *stencil,
@@ -157,6 +168,18 @@ int64_t kwg_farthest_neighbour(const kwg_window *window);
 static inline bool kwg_is_across(const kwg_stencil *stencil, const kwg_tap *tap)
 {
     return tap->offset[0] || (stencil->rank > 2 && tap->offset[1]);
+}
+
+/* Whether a box is as small as a source's or a face's, beside a grid of so many points. */
+static inline bool kwg_is_sparse(const kwg_tuning *tuning, const kwg_box *box, double points)
+{
+    return (double)kwg_box_points(box) * (double)tuning->located_share < points;
+}
+
+/* Whether a launch stores it, in a shadow or back from one. */
+static inline bool kwg_is_stored(const kwg_field *field)
+{
+    return !field->temporary && !field->input;
 }
 
 /* The window of a launch that has one. */

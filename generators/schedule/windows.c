@@ -34,10 +34,10 @@ static int new_version(const shaper *s, kwg_window *w, kwg_version version)
     return w->versions.count - 1;
 }
 
-/* A row that is loaded, or that goes to a neighbour, is there one step later. */
-static int64_t least_age(const kwg_window *w, const kwg_instance *instance, int tap)
+/* A row that goes to a neighbour is there one step later. */
+static int64_t spare_age(const kwg_window *w, const kwg_instance *instance, int tap)
 {
-    return w->versions.at[instance->source[tap]].loaded ||
+    return kwg_age_at(w, instance, tap) -
            kwg_is_across(w->stencil, &instance->update->taps.at[tap]);
 }
 
@@ -54,8 +54,7 @@ static void add_instance(const shaper *s, kwg_window *w, const kwg_update *updat
         const int field = kwg_field_after(s->stencil, tap->field, replay);
         instance.source[n] = tap->writes ? w->last[field] : before[field];
         if (instance.source[n] != KWG_ZEROS)
-            instance.trail.lag +=
-                kwg_max(0, least_age(w, &instance, n) - kwg_age_at(w, &instance, n));
+            instance.trail.lag += kwg_max(0, -spare_age(w, &instance, n));
     }
     for (int n = 0; n < count; n++) {
         const int field = kwg_field_after(s->stencil, update->taps.at[n].field, replay);
@@ -99,7 +98,7 @@ static void delay_loads(kwg_window *w)
              in++)
             for (int n = 0; n < in->update->taps.count; n++)
                 if (in->source[n] == field)
-                    delay = kwg_min(delay, kwg_age_at(w, in, n) - 1);
+                    delay = kwg_min(delay, spare_age(w, in, n));
         w->versions.at[field].trail.lag = delay == KWG_FAR ? 0 : delay;
     }
 }
@@ -146,7 +145,8 @@ static void find_margins(kwg_window *w)
 static kwg_window *new_window(const shaper *s, int64_t depth)
 {
     kwg_window *w = KWG_NEW(s->plan->arena, kwg_window, 1);
-    *w = (kwg_window){s->stencil, depth, .items = {1, 1}, .cells = {1, 1}, .copies = 1};
+    *w = (kwg_window){s->stencil,  depth,     .items = {1, 1}, .cells = {1, 1},
+                      .copies = 1, .lead = 1, .turns = 1};
     add_instances(s, w);
     delay_loads(w);
     find_margins(w);
@@ -163,7 +163,8 @@ static int64_t registers_of(const shaper *s, const kwg_window *w)
     int64_t count = 0;
     for (const kwg_version *v = w->versions.at; v < w->versions.at + w->versions.count; v++)
         count +=
-            v->oldest * kwg_divide_up(kwg_type_size(root_of(s, v->field)->type), REGISTER_BYTES);
+            (v->oldest + (v->loaded && !w->stencil->fields.at[v->field].temporary ? w->lead : 0)) *
+            kwg_divide_up(kwg_type_size(root_of(s, v->field)->type), REGISTER_BYTES);
     return count * w->cells[0] * w->cells[1];
 }
 
@@ -187,15 +188,14 @@ static int64_t local_bytes(const shaper *s, const kwg_window *w)
     int64_t bytes = 0;
     for (const kwg_version *v = w->versions.at; v < w->versions.at + w->versions.count; v++)
         bytes += v->shared_age ? kwg_type_size(root_of(s, v->field)->type) : 0;
-    return bytes * (w->cells[0] * w->cells[1] * items * (w->copies % 2 ? 1 : 2) +
-                    2 * kwg_farthest_neighbour(w));
+    return bytes * (w->cells[0] * w->cells[1] * items * w->turns + 2 * kwg_farthest_neighbour(w));
 }
 
 static bool fits_device(const shaper *s, const kwg_window *w)
 {
     const int64_t *property = s->unit->target->property;
     bool fits = w->items[0] * w->items[1] <= property[KW_PROPERTY_MAX_GROUP_SIZE] &&
-                local_bytes(s, w) <= property[KW_PROPERTY_LOCAL_MEMORY] &&
+                local_bytes(s, w) + LINE_BYTES <= property[KW_PROPERTY_LOCAL_MEMORY] &&
                 s->cost * (double)(w->depth * w->cells[0] * w->cells[1] * w->copies) <=
                     (double)s->tuning->window_code;
     for (int axis = 0; axis < s->stencil->rank - 1; axis++)
@@ -210,6 +210,7 @@ static int64_t length_of(const shaper *s, int axis)
 
 static void fill_groups(const shaper *s, kwg_window *w)
 {
+    w->margin[0].low = -kwg_divide_up(-w->margin[0].low, w->cells[0]) * w->cells[0];
     for (int axis = 0; axis < s->stencil->rank - 1; axis++) {
         w->size[axis] = w->items[axis] * w->cells[axis] - width_of(w->margin[axis]);
         if (!axis && w->size[0] / 4 > SECTOR_CELLS)
@@ -225,9 +226,9 @@ static double steps_with(const shaper *s, const kwg_window *w, int64_t rows)
     double groups = (double)kwg_divide_up(length_of(s, wave), rows);
     for (int axis = 0; axis < wave; axis++)
         groups *= (double)kwg_divide_up(length_of(s, axis), w->size[axis]);
-    const double rounds =
-        groups / (double)(s->tuning->window_groups *
-                          kwg_max(1, s->unit->target->property[KW_PROPERTY_CORES]));
+    const double rounds = groups * (double)(w->items[0] * w->items[1]) /
+                          (double)(s->tuning->window_items *
+                                   kwg_max(1, s->unit->target->property[KW_PROPERTY_CORES]));
     return (double)(rows + width_of(w->fronts)) * (rounds + 0.5);
 }
 
@@ -240,12 +241,35 @@ static void choose_rows(const shaper *s, kwg_window *w)
             w->size[wave] = rows;
 }
 
+/* The part of what a group computes across the wave that is its tile. */
+static double kept_across(const kwg_window *w)
+{
+    double kept = 1;
+    for (int axis = 0; axis < w->stencil->rank - 1; axis++)
+        kept *= (double)w->size[axis] / (double)(w->items[axis] * w->cells[axis]);
+    return kept;
+}
+
+/* Other tiles run only once they have won a trial. */
+static bool is_sure_to_pay(const shaper *s, const kwg_window *w)
+{
+    const kwg_tuning *tuning = s->tuning;
+    const int64_t rows = w->size[s->stencil->rank - 1];
+    const double kept = kept_across(w) * (double)rows / (double)(rows + width_of(w->fronts));
+    const bool small =
+        s->traffic / tuning->grid_bytes_per_second < s->stages * tuning->grid_launch_seconds;
+    if (!s->stencil->repeated)
+        return s->stencil->rank == 2;
+    return (double)w->depth * (small && s->stencil->rank == 2 ? 1 : kept) >
+           tuning->window_sure_depth;
+}
+
 static void offer(const shaper *s, kwg_window *w, kwg_tilings *found)
 {
     const kwg_tuning *tuning = s->tuning;
     kwg_tiles *tiles = KWG_PUSH(s->plan->arena, *found);
     *tiles = s->whole;
-    tiles->depth = 2 * w->depth;
+    tiles->depth = s->stencil->repeated ? 2 * w->depth : 1;
     tiles->window = w;
     w->has_core = s->cost <= (double)tuning->window_cheap_cost;
     for (int axis = 0; axis < tiles->rank; axis++)
@@ -254,19 +278,23 @@ static void offer(const shaper *s, kwg_window *w, kwg_tilings *found)
             (axis < tiles->rank - 1 ? w->items[axis] * w->cells[axis] : width_of(w->fronts));
     for (int axis = 0; axis < tiles->rank; axis++)
         tiles->axis[axis].tiles = kwg_divide_up(length_of(s, axis), w->size[axis]);
-    /* Shallower tiles often lose, so they run only once they have won a trial. */
-    if (w->depth >= tuning->window_sure_depth)
+    if (is_sure_to_pay(s, w))
         w->seconds =
             (s->traffic / tuning->grid_bytes_per_second + s->stages * tuning->grid_launch_seconds) /
             2;
+}
+
+static int64_t deepest(const shaper *s)
+{
+    return kwg_min(s->tuning->window_depth, s->stencil->repeated ? KWG_FAR : 1);
 }
 
 static const char *force_tiles(const shaper *s, kwg_tilings *found)
 {
     const kwg_tiling_request *request = &s->unit->tiling;
     const int wave = s->stencil->rank - 1;
-    for (int64_t depth = kwg_min(s->tuning->window_depth,
-                                 request->depth ? request->depth : s->tuning->forced_depth);
+    for (int64_t depth =
+             kwg_min(deepest(s), request->depth ? request->depth : s->tuning->forced_depth);
          depth; depth--) {
         kwg_window *w = new_window(s, depth);
         const int64_t most = wave > 1 ? s->tuning->warp : s->tuning->grid_items;
@@ -294,19 +322,20 @@ static const char *force_tiles(const shaper *s, kwg_tilings *found)
 static int64_t add_deepest(const shaper *s, const kwg_group_form *form, int64_t depth,
                            kwg_tilings *found)
 {
-    for (; depth > (s->stages == 1); depth--) {
+    for (; depth > s->stencil->repeated; depth--) {
         kwg_window *w = new_window(s, depth);
-        double kept = 1;
         for (int axis = 0; axis < 2; axis++) {
             w->items[axis] = form->items[axis];
             w->cells[axis] = form->cells[axis];
         }
         fill_groups(s, w);
-        for (int axis = 0; axis < s->stencil->rank - 1; axis++)
-            kept *= (double)w->size[axis] / (double)(w->items[axis] * w->cells[axis]);
         for (w->copies = form->copies; w->copies > 1 && !fits_device(s, w);)
             w->copies--;
-        if (!fits_device(s, w) || kept < s->tuning->window_kept ||
+        w->lead = w->copies % form->lead ? 1 : form->lead;
+        w->turns = 2;
+        if (w->copies % 2 || !fits_device(s, w))
+            w->turns = 1;
+        if (!fits_device(s, w) || kept_across(w) < s->tuning->window_kept ||
             registers_of(s, w) > form->registers)
             continue;
         choose_rows(s, w);
@@ -319,10 +348,15 @@ static int64_t add_deepest(const shaper *s, const kwg_group_form *form, int64_t 
 static const char *choose_tiles(const shaper *s, kwg_tilings *found)
 {
     const kwg_group_form *forms = s->tuning->window_forms[s->stencil->rank - 2];
+    if (!s->stencil->repeated) {
+        add_deepest(s, &s->tuning->fused_forms[s->stencil->rank - 2], deepest(s), found);
+        return found->count ? NULL : "a tile would not fit in a work-group";
+    }
     if (s->work > (double)s->tuning->cost_per_byte * s->traffic)
         return "arithmetic is the limit, not memory";
-    const int64_t depth = add_deepest(s, forms, s->tuning->window_depth, found);
-    if (add_deepest(s, forms + 1, s->tuning->window_depth, found) > depth && depth) {
+    const int64_t depth = add_deepest(s, forms, deepest(s), found);
+    if (depth < deepest(s) && add_deepest(s, forms + 1, deepest(s), found) && depth &&
+        found->at[1].window->seconds > found->at[0].window->seconds) {
         const kwg_tiles deeper = found->at[1];
         found->at[1] = found->at[0];
         found->at[0] = deeper;
@@ -337,20 +371,21 @@ static bool measure(shaper *s)
     const kwg_stencil *stencil = s->stencil;
     s->whole = (kwg_tiles){.rank = stencil->rank, .front = 1};
     for (int axis = 0; axis < 3; axis++) {
-        kwg_interval span = {0, 1};
-        for (int n = 0; n < stencil->fields.count; n++)
-            span = kwg_hull(span, (kwg_interval){kwg_shape_begin(&root_of(s, n)->shape, axis),
-                                                 kwg_shape_end(&root_of(s, n)->shape, axis)});
-        for (int n = 0; n < stencil->updates.count; n++) {
-            const kwg_box *box = &stencil->updates.at[n].box;
-            span = kwg_hull(span,
-                            (kwg_interval){box->begin[axis], box->begin[axis] + box->count[axis]});
+        kwg_interval span = {KWG_FAR, -KWG_FAR};
+        for (int n = 0; n < stencil->fields.count + stencil->updates.count; n++) {
+            const kwg_field *field = n < stencil->fields.count ? &stencil->fields.at[n] : NULL;
+            const kwg_box *box =
+                field ? &field->box : &stencil->updates.at[n - stencil->fields.count].box;
+            if (!field || kwg_is_stored(field))
+                span =
+                    kwg_hull(span, (kwg_interval){box->begin[axis],
+                                                  box->begin[axis] + kwg_max(1, box->count[axis])});
         }
         if (kwg_radius_of(span) > MOST_POSITION)
             return false;
         s->whole.axis[axis] = (kwg_tiled_axis){
-            axis ? span.low : -kwg_divide_up(-span.low, SECTOR_CELLS) * SECTOR_CELLS, span.high,
-            .tiles = 1};
+            axis ? span.low : span.low - (span.low % SECTOR_CELLS + SECTOR_CELLS) % SECTOR_CELLS,
+            span.high, .tiles = 1};
     }
     return true;
 }
@@ -380,7 +415,7 @@ static bool add_shadows(shaper *s, kwg_shadow *shadows, kwg_arena *scratch)
     bool fits = true;
     for (int n = 0; n < s->stencil->fields.count; n++) {
         const kwg_field *field = &s->stencil->fields.at[n];
-        if (field->temporary || field->component)
+        if (!kwg_is_stored(field) || field->component)
             continue;
         shadows[field->memory] = shadow_for(root_of(s, n));
         s->copied += (double)shadows[field->memory].bytes;
@@ -403,7 +438,7 @@ const char *kwg_overlap_tiles(kwg_scheduling *plan, kwg_tree *tile, kwg_tilings 
         return obstacle;
     if (2 * unit->memories.count >= kwg_buffer_limit(unit->target) || !measure(&s))
         return "there are too many arrays, or one is too long";
-    if (!add_shadows(&s, shadows, scratch))
+    if (stencil->repeated && !add_shadows(&s, shadows, scratch))
         return "second copies of the arrays would leave too little memory";
     for (int n = 0; n < leaves.count; n++) {
         s.cost += (double)leaves.at[n]->stage->cost;
@@ -412,6 +447,7 @@ const char *kwg_overlap_tiles(kwg_scheduling *plan, kwg_tree *tile, kwg_tilings 
     }
     obstacle = unit->tiling.extent[0] || unit->tiling.depth ? force_tiles(&s, found)
                                                             : choose_tiles(&s, found);
-    plan->shadows = obstacle ? NULL : shadows;
+    if (stencil->repeated && !obstacle)
+        plan->shadows = shadows;
     return obstacle;
 }

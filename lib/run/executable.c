@@ -250,6 +250,6 @@ kw_status kwi_executable_compute(kwi_executable *executable)
     kw_status status = KW_OK;
     kwi_compiled *compiled = executable->current;
     for (int command = 0; command < compiled->plan.commands->count && !status; command++)
-        status = kwi_do_command(executable, (kwi_pass){0, 1, 0}, command, NULL);
+        status = kwi_do_command(executable, (kwi_pass){.depth = 1}, command, NULL);
     return compiled->has_wraps ? kwi_conclude(executable->context, compiled, status) : status;
 }

@@ -199,7 +199,8 @@ static kw_status make_launchers(kwi_executable *executable, int schedule)
             continue;
         status = launcher->kernel ? KW_OK : make_kernel(compiled, &commands->at[n], launcher);
         if (!status)
-            status = kwi_set_arguments(compiled, (kwi_pass){schedule, 1, KWG_COUNTDOWN_START}, n);
+            status = kwi_set_arguments(
+                compiled, (kwi_pass){schedule, 1, .countdown = KWG_COUNTDOWN_START}, n);
     }
     return status;
 }
@@ -228,8 +229,10 @@ kw_status kwi_build(kwi_executable *executable, int schedule)
 
 void kwi_free_shadows(kwi_compiled *compiled)
 {
-    const kwg_shadow *shadows = compiled->plan.scheduling.shadows;
-    compiled->choice.no_shadows = true;
+    const kwg_scheduling *plan = &compiled->plan.scheduling;
+    const kwg_shadow *shadows = plan->shadows;
+    for (int n = 0; n < plan->schedules.count; n++)
+        compiled->runners[n].barred |= kwg_overlaps(plan, &plan->schedules.at[n]);
     for (int n = 0; shadows && n < compiled->memories.count; n++)
         kwi_buffer_free(&compiled->context->device, &compiled->own[shadows[n].buffer]);
 }

@@ -42,6 +42,7 @@ typedef struct kwi_launcher {
 typedef struct kwi_runner {
     kwi_launcher *launchers; /* by command */
     bool built;
+    bool barred; /* the device had no room for it, or its shadows were given up */
     int trials;
     double seconds; /* of a replay, at best; 0 if it was not timed */
 } kwi_runner;
@@ -49,7 +50,7 @@ typedef struct kwi_runner {
 /* Which schedule a sequence runs; see sequence_choice.c. */
 typedef struct kwi_trials {
     bool looked_up, remembered, settled;
-    bool no_shadows; /* the device had no room for overlapped tiles, or they have lost */
+    bool cramped; /* a schedule was barred for want of room */
     int best;
     int favourite; /* the first guess, or the remembered one, which another must clearly beat */
     double spent;  /* seconds of running */
@@ -65,6 +66,7 @@ typedef struct kwi_timing {
 typedef struct kwi_pass {
     int schedule;
     int64_t depth, countdown;
+    bool followed; /* by another, for certain */
 } kwi_pass;
 
 struct kwi_compiled {

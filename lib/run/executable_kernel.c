@@ -85,7 +85,7 @@ cl_kernel kw_kernel_cl(kw_kernel *kernel)
         kwi_launcher *launcher = &compiled->runners->launchers[n];
         if (!launcher->kernel)
             continue;
-        const kw_status status = kwi_set_arguments(compiled, (kwi_pass){0, 1, 0}, n);
+        const kw_status status = kwi_set_arguments(compiled, (kwi_pass){.depth = 1}, n);
         launcher->primed = false; /* the caller may set others */
         return status ? NULL : launcher->kernel;
     }

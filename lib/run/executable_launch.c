@@ -40,6 +40,8 @@ static int64_t value_of(const kwi_compiled *compiled, kwi_pass pass, const kwg_i
         return compiled->versions[input->index];
     case KWG_PASS_DEPTH:
         return pass.depth;
+    case KWG_PASS_REACH:
+        return pass.depth + pass.followed;
     case KWG_PASS_COUNTDOWN:
         return pass.countdown;
     default:

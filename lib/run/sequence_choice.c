@@ -78,29 +78,51 @@ static void remember(const kwi_compiled *compiled)
                     (kwi_cache_entry){{key, strlen(key) + 1}, {&best, 1}});
 }
 
+static bool is_forced(const kwi_compiled *compiled)
+{
+    return compiled->unit.tiling.extent[0] || compiled->unit.tiling.depth;
+}
+
 static bool is_measuring(const kw_sequence *sequence)
 {
     const kwi_compiled *compiled = sequence->executable.current;
-    const kwg_tiling_request *request = &compiled->unit.tiling;
-    return sequence->tuned && compiled->context->device.context && !request->extent[0] &&
-           !request->depth;
+    return sequence->tuned && compiled->context->device.context && !is_forced(compiled);
+}
+
+/* Whether it is expected to beat the plain schedule, by its trials or else by the planner. */
+static bool is_promising(const kwi_compiled *compiled, int schedule)
+{
+    const kwi_runner *runner = &compiled->runners[schedule], *plain = &compiled->runners[PLAIN];
+    if (runner->trials && plain->trials)
+        return runner->seconds < plain->seconds;
+    return compiled->plan.scheduling.schedules.at[schedule].seconds > 0;
+}
+
+/* What runs on a GPU in place of a schedule that cannot. */
+static int substitute(const kwi_compiled *compiled)
+{
+    for (int n = 0; n < count_of(compiled); n++)
+        if (compiled->plan.scheduling.schedules.at[n].strategy == KWG_FUSED &&
+            !compiled->runners[n].barred && (is_forced(compiled) || is_promising(compiled, n)))
+            return n;
+    return PLAIN;
 }
 
 /* The best so far, if it is worth having for a run of `times`. */
 static int usual_schedule(const kwi_compiled *compiled, int best, int64_t left, int64_t times)
 {
     const kwg_schedule *schedule = &compiled->plan.scheduling.schedules.at[best];
-    const kwg_tiling_request *request = &compiled->unit.tiling;
     const kwg_commands *plain = compiled->plan.commands;
-    if (overlaps(compiled, best) && compiled->choice.no_shadows)
-        return PLAIN;
-    if (request->extent[0] || request->depth)
+    const bool proven = compiled->choice.remembered || compiled->runners[best].trials;
+    if (compiled->runners[best].barred ||
+        (overlaps(compiled, best) && !is_forced(compiled) &&
+         (2 * times < schedule->depth || !(proven || is_promising(compiled, best)))))
+        return usual_schedule(compiled, substitute(compiled), left, times);
+    if (is_forced(compiled) || best == PLAIN)
         return best;
-    if (overlaps(compiled, best) && 2 * times < schedule->depth)
-        return PLAIN;
     if (schedule->strategy == KWG_TILED && times < 2)
         return PLAIN;
-    if (overlaps(compiled, best) && compiled->choice.remembered)
+    if (compiled->unit.target->schedule == KWG_GRID && compiled->choice.remembered)
         return best;
     bool one_function =
         !compiled->runners[PLAIN].built && compiled->unit.target->schedule == KWG_CHUNKS;
@@ -117,7 +139,7 @@ static bool needs_trial(const kwi_compiled *compiled, int schedule, int trials)
 {
     const kwi_runner *runner = &compiled->runners[schedule],
                      *best = &compiled->runners[compiled->choice.best];
-    return runner->trials < trials &&
+    return runner->trials < trials && !runner->barred &&
            !(runner->trials && best->trials && runner->seconds > CLEAR_LOSS * best->seconds);
 }
 
@@ -164,19 +186,25 @@ kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t time
     return (kwi_chosen){usual, !choice->settled || usual != choice->best, false};
 }
 
+/* A GPU may lack the memory for a schedule, or the registers for its work-groups. */
 kw_status kwi_build_schedule(kw_sequence *sequence, kwi_chosen *chosen)
 {
     kwi_compiled *compiled = sequence->executable.current;
+    kwi_trials *choice = &compiled->choice;
     const kw_status status = kwi_build(&sequence->executable, chosen->schedule);
-    if (!overlaps(compiled, chosen->schedule) ||
+    if (chosen->schedule == PLAIN || compiled->unit.target->schedule != KWG_GRID ||
         (status != KW_ERROR_MEMORY && status != KW_ERROR_LIMIT))
         return status;
-    kwi_free_shadows(compiled);
-    compiled->choice.settled = compiled->choice.looked_up = true;
-    compiled->choice.best = chosen->schedule;
+    compiled->runners[chosen->schedule].barred = choice->cramped = true;
+    if (status == KW_ERROR_MEMORY || chosen->schedule == choice->best || !is_measuring(sequence))
+        kwi_free_shadows(compiled);
+    if (compiled->runners[choice->favourite].barred)
+        choice->favourite = substitute(compiled);
+    if (compiled->runners[choice->best].barred)
+        choice->best = choice->favourite;
     compiled->texts[KWI_EXPLANATION] = NULL;
-    *chosen = (kwi_chosen){.schedule = PLAIN};
-    return kwi_build(&sequence->executable, PLAIN);
+    *chosen = (kwi_chosen){.schedule = substitute(compiled)};
+    return kwi_build_schedule(sequence, chosen);
 }
 
 void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays, double each)
@@ -195,14 +223,15 @@ void kwi_note_stretch(kw_sequence *sequence, kwi_chosen chosen, int64_t replays,
     for (int n = 0; n < count_of(compiled); n++) {
         const double bar = compiled->runners[choice->best].seconds *
                            (choice->best == choice->favourite ? CLEAR_WIN : 1);
-        if (compiled->runners[n].trials && compiled->runners[n].seconds < bar)
+        if (compiled->runners[n].trials && !compiled->runners[n].barred &&
+            compiled->runners[n].seconds < bar)
             choice->best = n;
     }
     choice->settled = true;
     for (int n = 0; n < count_of(compiled); n++)
         choice->settled &= !needs_trial(compiled, n, TRIALS);
     compiled->texts[KWI_EXPLANATION] = NULL;
-    if (choice->settled)
+    if (choice->settled && !choice->cramped)
         remember(compiled);
     if (choice->settled && !overlaps(compiled, choice->best))
         kwi_free_shadows(compiled);
@@ -213,10 +242,8 @@ void kwi_explain_choice(kwg_text *out, const kwi_compiled *compiled)
     const kwg_scheduling *plan = &compiled->plan.scheduling;
     const kwi_trials *choice = &compiled->choice;
     bool tried = false;
-    if (choice->no_shadows && overlaps(compiled, choice->best)) {
-        kwg_line(out, "The device had no room for overlapped tiles, so the plain schedule runs");
-        return;
-    }
+    if (choice->cramped)
+        kwg_line(out, "The device had no room for a schedule, so a simpler one runs");
     for (int n = 0; n < count_of(compiled); n++) {
         if (!compiled->runners[n].trials)
             continue;

@@ -146,6 +146,15 @@ static kw_status check_kept(const kwi_executable *executable, int tag)
     return KW_OK;
 }
 
+/* For a new plan in the middle of a run. */
+static kw_status choose_again(run *r)
+{
+    kwi_chosen chosen = kwi_choose_schedule(r->sequence, 1, 1);
+    const kw_status status = kwi_build_schedule(r->sequence, &chosen);
+    r->schedule = chosen.schedule;
+    return status;
+}
+
 /* Brings the plan up to date after a host step, and finds that step's command in it. */
 static kw_status resume(run *r, int tag, uint64_t generation, int *command)
 {
@@ -153,9 +162,8 @@ static kw_status resume(run *r, int tag, uint64_t generation, int *command)
     if (kwi_executable_plan(executable))
         return kwi_last_status();
     if (generation != executable->generation) {
-        if (check_kept(executable, tag))
+        if (check_kept(executable, tag) || choose_again(r))
             return kwi_last_status();
-        r->schedule = kwi_choose_schedule(r->sequence, 1, 1).schedule;
         const kwg_command *commands = executable->current->plan.commands[r->schedule].at;
         for (*command = 0;
              commands[*command].kind != KWG_DO_HOST || commands[*command].tree->step->tag != tag;)
@@ -195,7 +203,7 @@ static void repeat_swaps(const run *r, kwi_pass pass, int first)
             kwi_do_command(r->executable, pass, command, NULL);
 }
 
-static kw_status run_pass(run *r, int64_t depth)
+static kw_status run_pass(run *r, int64_t depth, bool followed)
 {
     const kwi_executable *executable = r->executable;
     kw_status status = KW_OK;
@@ -208,7 +216,8 @@ static kw_status run_pass(run *r, int64_t depth)
         const kwi_pass pass = {
             r->schedule, depth,
             KWG_COUNTDOWN_START - (compiled->plan.scheduling.stops ? r->issued - r->unchecked : 0) *
-                                      compiled->unit.steps.count};
+                                      compiled->unit.steps.count,
+            followed};
         if (kind == KWG_DO_REPEAT) {
             repeat_swaps(r, pass, command + 1);
             break;
@@ -229,26 +238,30 @@ static kw_status run_pass(run *r, int64_t depth)
 }
 
 /* Passes are of about equal depths, since a shallow last one would reuse little. Overlapped tiles
- * are quickest at their full depth. */
+ * are quickest at their full depth. They do not store what the next replay overwrites, so a pass
+ * that counts on one is followed even if the run is to stop. */
 static kw_status issue(run *r, int64_t replays)
 {
     kwi_executable *executable = r->executable;
     const bool has_host_steps = executable->current->has_host_steps;
     const int64_t end = r->issued + replays;
     kw_status status = KW_OK;
-    while (!status && r->issued < end && !r->sequence->stopping) {
+    for (bool followed = false;
+         !status && r->issued < end && (followed || !r->sequence->stopping);) {
         const int64_t left = end - r->issued;
         const kwg_scheduling *plan = &executable->current->plan.scheduling;
         const kwg_schedule *schedule = &plan->schedules.at[r->schedule];
         const int64_t passes = (left - 1) / schedule->depth + 1;
         const uint64_t generation = executable->generation;
-        status = run_pass(r, kwg_overlaps(plan, schedule) ? kwg_min(left, schedule->depth)
-                                                          : (left - 1) / passes + 1);
+        const bool overlaps = kwg_overlaps(plan, schedule);
+        followed = overlaps && passes > 1 && !plan->stops && !r->sequence->stopping;
+        status = run_pass(r, overlaps ? kwg_min(left, schedule->depth) : (left - 1) / passes + 1,
+                          followed);
         if (status || !has_host_steps || r->issued == end)
             continue;
         status = kwi_executable_plan(executable);
         if (!status && generation != executable->generation)
-            r->schedule = kwi_choose_schedule(r->sequence, 1, 1).schedule;
+            status = choose_again(r);
         if (!status)
             status = kwi_executable_ready(executable, r->schedule);
     }

@@ -1,0 +1,94 @@
+/* What overlapped tiles can leave out: the cells that a replay overwrites unread, and the tests for
+ * boundaries in the core of the grid. */
+#include "schedule/window.h"
+
+static int find_cover(const kwg_stencil *stencil, int field)
+{
+    int cover = KWG_NO_UPDATE;
+    for (int index = 0; index < stencil->updates.count; index++) {
+        const kwg_update *update = &stencil->updates.at[index];
+        if (cover != KWG_NO_UPDATE && update->leaf != stencil->updates.at[cover].leaf)
+            break;
+        for (const kwg_tap *tap = update->taps.at; tap < update->taps.at + update->taps.count;
+             tap++) {
+            const kwg_instruction *access = &update->leaf->stage->body->code.at[tap->access];
+            if (tap->field != field)
+                continue;
+            if (!tap->writes)
+                return KWG_NO_UPDATE;
+            if (cover == KWG_NO_UPDATE && !access->predicate && !access->region && !update->locator)
+                cover = index;
+        }
+    }
+    return cover;
+}
+
+static kwg_interval span_of(const kwg_box *box, int axis)
+{
+    return (kwg_interval){box->begin[axis], box->begin[axis] + box->count[axis]};
+}
+
+static void narrow(kwg_box *box, int axis, kwg_interval to)
+{
+    const int64_t end = kwg_min(span_of(box, axis).high, to.high);
+    box->begin[axis] = kwg_max(box->begin[axis], to.low);
+    box->count[axis] = kwg_max(0, end - box->begin[axis]);
+}
+
+static kwg_interval tapped_span(const kwg_stencil *stencil, int memory, int axis)
+{
+    kwg_interval span = {KWG_FAR, -KWG_FAR};
+    for (const kwg_update *u = stencil->updates.at;
+         u < stencil->updates.at + stencil->updates.count; u++)
+        for (const kwg_tap *tap = u->taps.at; tap < u->taps.at + u->taps.count; tap++)
+            if (stencil->fields.at[tap->field].memory == memory && kwg_box_points(&u->box))
+                span = kwg_hull(span,
+                                kwg_sum_of(span_of(&u->box, axis),
+                                           (kwg_interval){tap->offset[axis], tap->offset[axis]}));
+    return span.low < span.high ? span : (kwg_interval){0, 0};
+}
+
+/* An array of a split sequence has the shape of the whole grid, but only the cells of its block. */
+static void find_box(const kwg_unit *unit, const kwg_stencil *stencil, kwg_field *field)
+{
+    const kw_shape *shape = &unit->objects.at[field->root].shape;
+    for (int axis = 0; axis < 3; axis++) {
+        field->box.begin[axis] = kwg_shape_begin(shape, axis);
+        field->box.count[axis] = kwg_shape_end(shape, axis) - field->box.begin[axis];
+        if (field->input)
+            narrow(&field->box, axis, tapped_span(stencil, field->memory, axis));
+    }
+}
+
+static kwg_presence presence_of(const kwg_update *update, const kwg_box *core, bool sparse)
+{
+    bool contains = !update->locator, meets = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const kwg_interval own = span_of(&update->box, axis), inner = span_of(core, axis);
+        contains &= own.low <= inner.low && own.high >= inner.high;
+        meets &= own.low < inner.high && own.high > inner.low;
+    }
+    if (contains || !meets)
+        return contains ? KWG_EVERYWHERE : KWG_NOWHERE;
+    return update->locator || sparse ? KWG_IN_SPOTS : KWG_SOMEWHERE;
+}
+
+void kwg_find_core(const kwg_unit *unit, kwg_stencil *stencil, double points)
+{
+    const int rim = unit->tuning->window_rim;
+    stencil->core =
+        (kwg_box){.step = {1, 1, 1}, .count = {KWG_FAR, KWG_FAR, stencil->rank > 2 ? KWG_FAR : 1}};
+    for (int n = 0; n < stencil->fields.count; n++) {
+        kwg_field *field = &stencil->fields.at[n];
+        field->cover = find_cover(stencil, n);
+        find_box(unit, stencil, field);
+        for (int axis = 0; axis < stencil->rank; axis++) {
+            const kwg_interval own = span_of(&field->box, axis);
+            const int64_t extent = unit->objects.at[field->root].shape.extent[axis];
+            narrow(&stencil->core, axis,
+                   (kwg_interval){kwg_max(0, own.low) + rim, kwg_min(extent, own.high) - rim});
+        }
+    }
+    for (kwg_update *u = stencil->updates.at; u < stencil->updates.at + stencil->updates.count; u++)
+        u->presence = presence_of(u, &stencil->core, kwg_is_sparse(unit->tuning, &u->box, points));
+}
