@@ -159,10 +159,11 @@ static void race_all(contest *c)
     const application *of = c->in.of;
     if (of->peer && options.peers && options.cpu)
         race_peer(c);
-    race_best_c(c);
+    if (of->loop)
+        race_best_c(c);
     if (of->bare)
         race_bare(c);
-    if (!of->singly && (!of->sizes[1] || options.size))
+    if ((!of->singly || !options.cpu) && (!of->sizes[1] || options.size))
         race_untiled(c);
     if (of->mocks_caches && options.cpu) {
         race_mocked(c, "itself: told of a 32 KiB cache, against the truth",

@@ -155,10 +155,10 @@ static void compose(void)
 
 const problem lattice_problems[] = {
     {"lattice", "f32 D3Q19 between two grids, 160³", D3Q19(160), .steps = 8, .formulas = {pull},
-     .form = SEQUENCE, .loops = {{"C", two_grids}}, .peers = LATTICE},
+     .form = SEQUENCE, .loops = {{"C", two_grids}}, .peers = LATTICE, .also_halves = true},
     {"lattice-in-place", "f32 D3Q19 in place, 160³", D3Q19(160), .steps = 2,
      .formulas = {odd, even}, .in_place = true, .margin = 1,
      .loops = {{"C with two grids", two_grids}}, .peers = LATTICE},
     {"gpu-lattice", "f32 D3Q19 between two grids, 256³", D3Q19(256), .steps = 10,
-     .formulas = {pull}, .loops = {{"C", two_grids}}},
+     .formulas = {pull}, .loops = {{"C", two_grids}}, .also_halves = true},
     {NULL}};

@@ -8,6 +8,7 @@ typedef struct library {
     const workload *work;
     kw_context *context;
     kw_array *arrays[MAX_ARRAYS];
+    kw_array *singles; /* through which values pass to and from arrays of halves */
     kw_scalar *total;
     kw_kernel *kernels[MAX_FORMULAS];
     int kernel_count;
@@ -40,13 +41,25 @@ static void run(void *state)
     check(kw_finish(l->context));
 }
 
+static void convert(const library *l, const char *to, const char *from)
+{
+    char *text = format("over (i = %d to %d, j = %d to %d, k = %d to %d) %s = %s;",
+                        (int)l->begin[0], (int)l->end[0] - 1, (int)l->begin[1], (int)l->end[1] - 1,
+                        (int)l->begin[2], (int)l->end[2] - 1, to, from);
+    check(kw_evaluate(l->context, text));
+    free(text);
+}
+
 static void read_result(void *state, void *result)
 {
     library *l = state;
+    if (l->singles)
+        convert(l, "singles", l->work->of->arrays[0].name);
     if (l->work->of->sums)
         check(kw_scalar_get(l->total, result));
     else
-        check(kw_array_read_box(l->arrays[0], l->begin, l->end, result, l->work->bytes[0]));
+        check(kw_array_read_box(l->singles ? l->singles : l->arrays[0], l->begin, l->end, result,
+                                l->work->bytes[0]));
 }
 
 static void close_library(void *state)
@@ -64,10 +77,13 @@ static void make_arrays(library *l)
     }
     for (int n = 0; n < (work->of->in_place ? 1 : work->array_count); n++) {
         l->arrays[n] = (work->start[n] ? kw_array_new : kw_array_temporary)(
-            l->context, work->of->arrays[n].name, array_type(work, n), work->shape);
+            l->context, work->of->arrays[n].name, l->singles ? KW_F16 : array_type(work, n),
+            work->shape);
         if (work->start[n])
-            check(
-                kw_array_write_box(l->arrays[n], l->begin, l->end, work->start[n], work->bytes[n]));
+            check(kw_array_write_box(l->singles ? l->singles : l->arrays[n], l->begin, l->end,
+                                     work->start[n], work->bytes[n]));
+        if (work->start[n] && l->singles)
+            convert(l, work->of->arrays[n].name, "singles");
     }
 }
 
@@ -105,11 +121,13 @@ static void make_sequence(library *l)
         check(kw_sequence_swap(l->sequence, l->arrays[0], l->arrays[1]));
 }
 
-static contender open_at_width(const workload *work, int width)
+static contender open_side(const workload *work, int width, bool halves)
 {
     const problem *of = work->of;
     library *l = allocate(sizeof *l);
     *l = (library){.work = work, .context = open_device()};
+    if (halves)
+        l->singles = kw_array_new(l->context, "singles", KW_F32, work->shape);
     make_arrays(l);
     make_scalars(l);
     for (; l->kernel_count < MAX_FORMULAS && of->formulas[l->kernel_count]; l->kernel_count++)
@@ -133,10 +151,15 @@ static void explain(library *l)
 
 contender open_library(const workload *work)
 {
-    const contender side = open_at_width(work, options.width);
+    const contender side = open_side(work, options.width, false);
     if (options.verbose)
         explain(side.state);
     return side;
+}
+
+contender open_halves(const workload *work)
+{
+    return open_side(work, options.width, true);
 }
 
 contender open_forced_width(const workload *work, int variant)
@@ -144,7 +167,7 @@ contender open_forced_width(const workload *work, int variant)
     const int width = 16 >> variant;
     if (!width)
         return (contender){0};
-    contender side = open_at_width(work, width);
+    contender side = open_side(work, width, false);
     snprintf(side.note, sizeof side.note, "%d", width);
     return side;
 }
@@ -153,7 +176,7 @@ contender open_untiled(const workload *work, int variant)
 {
     if (variant)
         return (contender){0};
-    contender side = open_at_width(work, options.width);
+    contender side = open_side(work, options.width, false);
     check(kw_sequence_tiling(((library *)side.state)->sequence, false));
     snprintf(side.note, sizeof side.note, "untiled");
     return side;

@@ -30,7 +30,8 @@ static const char *const cpu_table[] = {
     "euler",    "euler-cfl", "hdiff*",    "phase-field", "seismic", "wave",   "fdtd",
     "lattice*", "multigrid", "sparse-27", "small-*",     "cold-*",  "warm-*", "tiled-heat",
     "triad",    "chain",     "sum",       "math",        NULL};
-static const char *const gpu_table[] = {"euler", "hdiff", "seismic", "wave", "fdtd", "gpu-*", NULL};
+static const char *const gpu_table[] = {"gpu-*",   "euler*", "hdiff", "phase-field",
+                                        "seismic", "wave",   "fdtd",  NULL};
 
 /* The application that this process runs for another, which has a mocked machine timed so. */
 static const char *served;

@@ -26,7 +26,7 @@ static bool first_run_agrees(contest *c, const contender *theirs, double toleran
     return results_agree(&c->work, c->our_result, c->their_result, tolerance);
 }
 
-static const double usual_tolerance = -1, same_bits = 0;
+static const double usual_tolerance = -1, same_bits = 0, half_tolerance = 5e-3;
 
 /* Prints one row, and closes the rival. */
 static void race(contest *c, const char *label, const contender *theirs)
@@ -108,6 +108,22 @@ static void race_round_length(contest *c)
     workload_free(&round);
 }
 
+/* The side with halves is kernweave's here, so that its gain is a ratio above 1. */
+static void race_halves(contest *c)
+{
+    const char *name = c->work.of->name, *label = "itself: stored as f16, against f32";
+    const contender halves = open_halves(&c->work);
+    if (!first_run_agrees(c, &halves, half_tolerance))
+        print_disagreement(name, label);
+    if (c->work.of->form == SEQUENCE)
+        warm_up(&halves);
+    medians time = time_in_turn(&halves, &c->ours);
+    time.ours /= c->work.steps;
+    time.theirs /= c->work.steps;
+    print_ratio(name, label, time);
+    halves.close(halves.state);
+}
+
 static void race_peers(contest *c)
 {
     const problem *of = c->work.of;
@@ -144,6 +160,8 @@ static void race_all(contest *c)
         race_limit(c);
     if (of->form == SEQUENCE)
         race_best(c, "itself", open_untiled, same_bits);
+    if (of->also_halves)
+        race_halves(c);
     if (options.widths && !options.width)
         race_best(c, "best forced width", open_forced_width, same_bits);
     race_peers(c);

@@ -88,6 +88,7 @@ typedef struct problem {
 
     double bytes, flops;  /* that a cell needs in a step, for the share of the machine's limit */
     int64_t round_extent; /* a length to compare an awkward one with */
+    bool also_halves;     /* races itself with its 3-D arrays stored as KW_F16 */
     bool sums;            /* the result is the first scalar */
 } problem;
 
@@ -119,6 +120,7 @@ typedef contender opener(const workload *work, int variant);
 opener open_forced_width, open_untiled, open_bandwidth, open_fma_peak, open_device_copy, open_plain,
     open_asl, open_boost, open_lbmpy;
 contender open_library(const workload *work);
+contender open_halves(const workload *work);
 contender open_loop(const workload *work, const baseline *loop);
 kw_context *library_context(const contender *side);
 

@@ -114,4 +114,10 @@ const problem stencil_problems[] = {
                {"OpenMP C", heat_1d_parallel, .all_steps = true}}},
     {"gpu-heat", "f32 5-point heat step, 16384²", KW_F32, .extent = {16384, 16384}, .steps = 10,
      HEAT_5, .loops = {{"C", heat_5}}, .bytes = 8},
+    {"gpu-tiled-heat", "the same as a sequence, 96 steps", KW_F32, .extent = {16384, 16384},
+     .steps = 96, HEAT_5, .form = SEQUENCE},
+    {"gpu-tiled-heat-3d", "f32 7-point heat, 512³, 96 steps", KW_F32, .extent = {512, 512, 512},
+     .steps = 96, HEAT_7, .form = SEQUENCE},
+    {"gpu-small-heat", "f32 5-point heat, 128², 9,600 steps", KW_F32, .extent = {128, 128},
+     .steps = 9600, HEAT_5, .form = SEQUENCE},
     {NULL}};
