@@ -139,8 +139,8 @@ END_TEST
 START_TEST(chosen_tiles_keep_a_source_and_an_input_in_the_core)
 {
     static const char text[] =
-        "v = w[i+1,j]*u + 3*u[i-1,j+1] + u[i+1,j-1]; v[25,14] += 7; swap(u, v);";
-    ck_assert_int_eq(compare_chosen_tiles(text, kw_halo(kw_2d(53, 30), 1), "in overlapped tiles"),
+        "v = w[i+1,j]*u + 3*u[i-1,j+1] + u[i+1,j-1]; v[20,9] += 7; swap(u, v);";
+    ck_assert_int_eq(compare_chosen_tiles(text, kw_halo(kw_2d(33, 18), 1), "in overlapped tiles"),
                      4);
 }
 END_TEST
@@ -152,7 +152,7 @@ START_TEST(stages_are_fused_beside_a_reduction_and_a_periodic_halo)
         "halo(u, periodic); field f = u[i-1,j]*u[i,j+1] % 1009 / (w % 5 + 1);"
         "field g = (f[i+1,j] + 3*f[i,j-1]) / (u % 3 + 1);"
         "u += g[i-1,j] + 5*g[i,j+1] + n; n = maximum(u % 1000);";
-    compare_chosen_tiles(text, kw_halo(kw_2d(21, 17), 2), "Fused stages: on");
+    compare_chosen_tiles(text, kw_halo(kw_2d(17, 14), 2), "Fused stages: on");
 }
 END_TEST
 

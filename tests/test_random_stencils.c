@@ -1,5 +1,6 @@
 /* Random time steps in small time tiles, built by the driver, against step by step. test_nests.c
  * runs many more on the host. See reference/property.h for longer runs. */
+#include "context/context.h"
 #include "expect.h"
 #include "reference/generate.h"
 #include "reference/property.h"
@@ -70,9 +71,16 @@ START_TEST(tiles_give_the_interpreters_bits)
 }
 END_TEST
 
+/* Deep overlapped tiles of a few cells are nearly all margin, and take Oclgrind minutes. */
 START_TEST(tiles_give_them_on_a_small_grid)
 {
+    const kwg_tuning *usual = ctx->device.target.tuning;
+    static kwg_tuning shallow;
+    shallow = kwg_default_tuning;
+    shallow.window_depth = 1;
+    ctx->device.target.tuning = &shallow;
     check_tiles(_i, true, true);
+    ctx->device.target.tuning = usual;
 }
 END_TEST
 

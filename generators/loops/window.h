@@ -96,7 +96,7 @@ typedef struct kwg_wave {
     kwg_sighting *seen; /* by instance */
     KWG_LIST(kwg_column *) columns;
     kwg_map column_at;
-    int planes[KWG_BOOL]; /* by type: a local array, plus 1 */
+    int planes[KWG_BOOL]; /* by type: the local array of the first turn, plus 1 */
     int64_t slack;        /* around those planes, for the neighbours that a group's edges lack */
     bool in_core;         /* which form of the step this is */
     int step;             /* among the copies in the loop */

@@ -101,6 +101,7 @@ static int older_row(const kwg_wave *v, kwg_column *of, int64_t age)
     return variable;
 }
 
+/* A work-item at the group's edge reads past its plane, so each turn has an array of its own. */
 static kwg_instruction local_access(kwg_wave *v, kwg_op op, kwg_column *owner, int64_t neighbour,
                                     int step)
 {
@@ -109,20 +110,22 @@ static kwg_instruction local_access(kwg_wave *v, kwg_op op, kwg_column *owner, i
     const kw_type type = type_of(v, v->window->versions.at[owner->version].field);
     const int turns = v->window->turns;
     if (!v->planes[type]) {
-        *KWG_PUSH(w->plan->arena, unit->objects) = (kwg_object){
-            KWG_LOCAL_ARRAY, type, "planes", .shape = {1, 1, .extent = {2 * v->slack, 1, 1}}};
-        KWG_PUSH(w->plan->arena, w->own->stand_ins);
-        v->planes[type] = unit->objects.count;
+        v->planes[type] = unit->objects.count + 1;
+        for (int turn = 0; turn < turns; turn++) {
+            *KWG_PUSH(w->plan->arena, unit->objects) = (kwg_object){
+                KWG_LOCAL_ARRAY, type, "planes", .shape = {1, 1, .extent = {2 * v->slack, 1, 1}}};
+            KWG_PUSH(w->plan->arena, w->own->stand_ins);
+        }
     }
+    const int first = v->planes[type] - 1;
     if (!owner->plane) {
-        int64_t *length = unit->objects.at[v->planes[type] - 1].shape.extent;
-        owner->plane = *length - v->slack;
-        *length += turns * items_of(v);
+        owner->plane = unit->objects.at[first].shape.extent[0] - v->slack;
+        for (int turn = 0; turn < turns; turn++)
+            unit->objects.at[first + turn].shape.extent[0] += items_of(v);
     }
-    const int64_t offset = owner->plane + step % turns * items_of(v) + neighbour;
     return (kwg_instruction){(uint8_t)op, (uint8_t)type,
-                             .operand = {kwg_weave_plus(w, v->item, offset)},
-                             .object = v->planes[type] - 1};
+                             .operand = {kwg_weave_plus(w, v->item, owner->plane + neighbour)},
+                             .object = first + step % turns};
 }
 
 static kwg_value entering_row(kwg_wave *v, kwg_column *of)

@@ -188,7 +188,7 @@ static int64_t local_bytes(const shaper *s, const kwg_window *w)
     int64_t bytes = 0;
     for (const kwg_version *v = w->versions.at; v < w->versions.at + w->versions.count; v++)
         bytes += v->shared_age ? kwg_type_size(root_of(s, v->field)->type) : 0;
-    return bytes * (w->cells[0] * w->cells[1] * items * w->turns + 2 * kwg_farthest_neighbour(w));
+    return bytes * w->turns * (w->cells[0] * w->cells[1] * items + 2 * kwg_farthest_neighbour(w));
 }
 
 static bool fits_device(const shaper *s, const kwg_window *w)
