@@ -210,6 +210,8 @@ static void expect_plan_on_gpu(const char *text, kw_shape shape, const char *wor
     ctx = kw_open_target(KW_GPU);
     kw_array_new(ctx, "u", KW_F32, shape);
     kw_array_new(ctx, "v", KW_F32, shape);
+    kw_array_new(ctx, "px", KW_I32, kw_1d(4));
+    kw_array_new(ctx, "trace", KW_F32, kw_1d(4));
     kw_scalar_new(ctx, "s", KW_F32);
     kw_sequence *sequence = kw_sequence_new(ctx, "steps");
     ASSERT_OK(kw_sequence_formula(sequence, text));
@@ -225,6 +227,9 @@ START_TEST(a_plan_says_what_applies)
     expect_plan_on_gpu(HEAT, kw_halo(kw_2d(70000, 70000), 1), "would leave too little memory");
     expect_plan_on_gpu("halo(u, periodic); u += laplacian(u);", large, "periodic axis");
     expect_plan_on_gpu("u += laplacian(u); s = sum(u);", large, "takes a scalar from the grid");
+    expect_plan_on_gpu(
+        "u += laplacian(u); { int x = px; for (int a = 0; a < 2; a++) trace = u[x + a, 3]; }",
+        large, "loops over the cells");
 }
 END_TEST
 

@@ -42,6 +42,16 @@ static const kwg_object *array_of(const finder *f, const kwg_instruction *in)
                : NULL;
 }
 
+/* A loop round the locator moves it from cell to cell, while a tap has one offset. */
+static bool has_fixed_locator(const kwg_stage *stage)
+{
+    const kwg_value locator = kwg_locator_of(stage->body, stage->position);
+    for (int axis = 0; axis < 3; axis++)
+        if (kwg_place_of(stage->body, locator, axis) != stage->body->code.at[locator].operand[axis])
+            return false;
+    return true;
+}
+
 static const char *survey_stage(finder *f, const kwg_stage *stage)
 {
     const kwg_body *body = stage->body;
@@ -56,6 +66,8 @@ static const char *survey_stage(finder *f, const kwg_stage *stage)
         return blame(f, stage, "does not run over a plain box");
     if (stage->position->locator && lead->box.count[0] > f->unit->tuning->window_points)
         return blame(f, stage, "has too many scattered points to look for in each tile");
+    if (stage->position->locator && !has_fixed_locator(stage))
+        return blame(f, stage, "loops over the cells round its points");
     if ((double)kwg_box_points(&lead->box) > f->points)
         f->points = (double)kwg_box_points(&lead->box);
     for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
