@@ -95,6 +95,7 @@ static int64_t compare_chosen_tiles(const char *text, kw_shape shape, const char
     static kwg_tuning tuning;
     tuning = kwg_default_tuning;
     tuning.window_forms[0][0].items[0] = tuning.window_forms[0][1].items[0] = 8;
+    tuning.window_forms[1][0].items[0] = tuning.window_forms[1][0].items[1] = 8;
     tuning.fused_forms[0].items[0] = 8;
     tuning.window_depth = 2;
     tuning.window_sure_depth = tuning.least_gain = 0;
@@ -142,6 +143,15 @@ START_TEST(chosen_tiles_keep_a_source_and_an_input_in_the_core)
         "v = w[i+1,j]*u + 3*u[i-1,j+1] + u[i+1,j-1]; v[20,9] += 7; swap(u, v);";
     ck_assert_int_eq(compare_chosen_tiles(text, kw_halo(kw_2d(33, 18), 1), "in overlapped tiles"),
                      4);
+}
+END_TEST
+
+START_TEST(chosen_tiles_have_a_core_on_three_axes)
+{
+    static const char text[] =
+        "v = u + 3*u[i-1,j+1,k] + 5*u[i,j-1,k+1] + 7*u[i+1,j,k-1]; swap(u, v);";
+    ck_assert_int_eq(
+        compare_chosen_tiles(text, kw_halo(kw_3d(37, 45, 19), 1), "in overlapped tiles"), 4);
 }
 END_TEST
 
@@ -256,5 +266,6 @@ Suite *kw_test_suite(void)
     tcase_add_test(shapes, mirrors_and_fields_run_in_the_tiles);
     tcase_add_test(shapes, only_true_faults_are_reported);
     tcase_add_test(shapes, without_room_for_shadows_the_plain_schedule_runs);
+    tcase_add_test(gpu_case(suite, "planes", "long"), chosen_tiles_have_a_core_on_three_axes);
     return suite;
 }

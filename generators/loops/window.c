@@ -36,7 +36,8 @@ static kwg_value is_among(const kwg_wave *v, fronts some)
                             some.count);
 }
 
-/* Those at which all that a group touches is in the core: none, unless all its replays run. */
+/* Those at which all that a row of work-items touches is in the core: none, unless all replays run.
+ * A row decides as one, so that a warp takes only one form of the step. */
 static fronts fronts_in_core(const kwg_wave *v)
 {
     kwg_weaver *w = v->w;
@@ -47,10 +48,12 @@ static fronts fronts_in_core(const kwg_wave *v)
     for (int n = 0; n < v->stencil->updates.count; n++)
         all = kwg_weave_both(w, all, kwg_wave_is_active(v, &v->updates[n], window->depth - 1));
     for (int axis = 0; axis < v->along; axis++) {
-        const kwg_value place =
-            kwg_weave_plus(w, v->tile.begin[axis], window->margin[axis].low - core->begin[axis]);
-        const int64_t places = core->count[axis] - window->items[axis] * window->cells[axis] + 1;
-        all = kwg_weave_both(w, all, kwg_weave_within(w, place, kwg_weave_literal(w, places)));
+        const kwg_value first =
+            axis ? v->first[axis] : kwg_weave_plus(w, v->tile.begin[0], window->margin[0].low);
+        const int64_t cells = window->cells[axis] * (axis ? 1 : window->items[0]);
+        all = kwg_weave_both(w, all,
+                             kwg_weave_within(w, kwg_weave_plus(w, first, -core->begin[axis]),
+                                              kwg_weave_literal(w, core->count[axis] - cells + 1)));
     }
     return (fronts){
         kwg_weave_constant(w, KW_I32, core->begin[v->along] + lags.high),

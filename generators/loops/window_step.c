@@ -181,11 +181,11 @@ static void age_windows(kwg_wave *v)
     kwg_weave_here(w, barrier);
 }
 
-static bool is_covered_in_core(const kwg_wave *v, int field)
+/* Whether a replay overwrites the whole core of a field unread. */
+static bool is_covered(const kwg_wave *v, int field)
 {
     const int cover = v->stencil->fields.at[field].cover;
-    return v->in_core && cover != KWG_NO_UPDATE &&
-           v->stencil->updates.at[cover].presence == KWG_EVERYWHERE;
+    return cover != KWG_NO_UPDATE && v->stencil->updates.at[cover].presence == KWG_EVERYWHERE;
 }
 
 /* The access to a field as `replay` begins, which spares the cells that it will overwrite unread.
@@ -225,20 +225,25 @@ static int loading_row(kwg_wave *v, kwg_column *of)
     return of->loading[v->step % v->window->lead];
 }
 
-/* The choice frees the variable for the next load. A plain copy would be moved to after that load,
- * and wait for it. */
+/* A covered field is needed only at the rim, so it takes no registers to load ahead. */
 static void load_row(kwg_wave *v, int field, int64_t cell)
 {
     kwg_weaver *w = v->w;
-    const spot at = spot_of(v, cell, v->window->versions.at[field].trail.lag - v->window->lead);
+    spot at = spot_of(v, cell, v->window->versions.at[field].trail.lag);
     kwg_column *of = column_of(v, field, at.cell[0], at.cell[1]);
-    of->entering = kwg_weave_constant(w, type_of(v, field), 0);
-    if (is_covered_in_core(v, field))
+    const kwg_value nothing = kwg_weave_constant(w, type_of(v, field), 0);
+    if (is_covered(v, field)) {
+        of->entering =
+            v->in_core ? nothing : kwg_weave_here(w, field_access(v, KWG_LOAD, field, 0, at));
         return;
+    }
+    /* The choice frees the variable for the next load. A plain copy would be moved to after that
+     * load, and wait for it. */
     const int variable = loading_row(v, of);
     const kwg_value always =
         kwg_weave(w, KWG_EQ, KWG_BOOL, v->zero, kwg_weave_constant(w, KW_I32, 0));
-    of->entering = kwg_weave_select(w, always, kwg_weave_read(w, variable), of->entering);
+    of->entering = kwg_weave_select(w, always, kwg_weave_read(w, variable), nothing);
+    at.lag -= v->window->lead;
     kwg_weave_write(w, variable, kwg_weave_here(w, field_access(v, KWG_LOAD, field, 0, at)), 0);
 }
 
@@ -257,7 +262,7 @@ static void store_row(kwg_wave *v, int named, int64_t cell)
 static void store_rows(kwg_wave *v, int field)
 {
     const kwg_window *window = v->window;
-    const bool rarely = is_covered_in_core(v, field);
+    const bool rarely = v->in_core && is_covered(v, field);
     if (rarely)
         kwg_weave_open(
             v->w, KWG_IF,
@@ -425,7 +430,7 @@ static void compute_rows(kwg_wave *v)
     const kwg_field *fields = v->stencil->fields.at;
     const int64_t cells = window->cells[0] * window->cells[1];
     const kwg_value first[2] = {v->first[0], v->first[1]};
-    for (int axis = 0; axis < v->along && !v->in_core; axis++)
+    for (int axis = 0; axis < v->along; axis++)
         v->first[axis] = kwg_weave(v->w, KWG_ADD, KW_I32, first[axis], v->zero);
     for (int field = 0; field < v->stencil->fields.count; field++)
         for (int64_t cell = 0; cell < cells && !fields[field].temporary; cell++)
