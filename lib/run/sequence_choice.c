@@ -166,6 +166,14 @@ static int next_trial(const kwi_compiled *compiled, int64_t left, int64_t times)
     return -1;
 }
 
+static bool has_only_time_tiles(const kwi_compiled *compiled)
+{
+    for (int n = FIRST_GUESS; n < count_of(compiled); n++)
+        if (compiled->plan.scheduling.schedules.at[n].strategy != KWG_TILED)
+            return false;
+    return true;
+}
+
 kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t times)
 {
     kwi_compiled *compiled = sequence->executable.current;
@@ -175,6 +183,9 @@ kwi_chosen kwi_choose_schedule(kw_sequence *sequence, int64_t left, int64_t time
     if (!is_measuring(sequence))
         return (kwi_chosen){usual_schedule(compiled, FIRST_GUESS, left, times),
                             !compiled->runners[FIRST_GUESS].built, false};
+    /* With nothing to choose, a run is spared the wait that timing it takes. */
+    if (times < 2 && has_only_time_tiles(compiled))
+        return (kwi_chosen){PLAIN, false, false};
     if (!choice->looked_up) {
         choice->best = choice->favourite = FIRST_GUESS;
         look_up(compiled);
