@@ -186,7 +186,7 @@ static kwg_folds start(kwg_folder *f, kwg_grid grid, kwg_folds folds)
 {
     kwg_statements starts = {0};
     kwg_folds cells = {0};
-    for (const kwg_fold *fold = folds.at; fold < folds.at + folds.count; fold++) {
+    KWG_EACH (const kwg_fold, fold, folds) {
         const kwg_fold cell = {fold->accumulator,
                                new_cell(f, grid, fold->accumulator.type, !fold->place),
                                fold->place ? new_cell(f, grid, KW_I64, false) : 0};

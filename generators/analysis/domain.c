@@ -286,7 +286,7 @@ void kwg_domain_find(const kwg_unit *unit, kwg_kernel *kernel, const kwg_body *b
                 kernel,
                 body,
                 body->code.at,
-                body->code.at + body->code.count,
+                body->code.count ? body->code.at + body->code.count : body->code.at,
                 .subscripted.arena = body->arena};
     for (int axis = 0; axis < 3; axis++)
         if ((domain->ranged[axis] || domain->step[axis] != 1 || domain->sweep[axis]) &&

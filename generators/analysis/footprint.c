@@ -176,7 +176,7 @@ static const kwg_body *lower_alone(const kwg_unit *unit, int index, kwg_phase ph
 /* Knowing the box, lowering drops checks, and coordinates past its rank. */
 static bool depends_on_box(const kwg_body *body, int rank)
 {
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++)
+    KWG_EACH (const kwg_instruction, in, body->code)
         if (in->guarded || (in->op == KWG_COORDINATE && in->aux >= rank))
             return true;
     return false;
@@ -184,7 +184,7 @@ static bool depends_on_box(const kwg_body *body, int rank)
 
 static bool has_slow_operation(const kwg_body *body)
 {
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++)
+    KWG_EACH (const kwg_instruction, in, body->code)
         if (in->live && in->level == KWG_AT_POINT && kwg_op_cost(in->op) >= kwg_op_cost(KWG_DIV))
             return true;
     return false;

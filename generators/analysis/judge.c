@@ -15,7 +15,7 @@ static int64_t bytes_of(const kwg_object *object)
 int64_t kwg_private_bytes(const kwg_unit *unit, const kwg_body *body)
 {
     int64_t bytes = 0;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++)
+    KWG_EACH (const kwg_instruction, in, body->code)
         if (in->op == KWG_ZERO && unit->objects.at[in->object].kind == KWG_PRIVATE_ARRAY)
             bytes += bytes_of(&unit->objects.at[in->object]);
     return bytes;
@@ -68,8 +68,7 @@ static void judge_groups(const kwg_unit *unit, const kwg_kernel *kernel, const k
 static void judge_doubles(const kwg_unit *unit, const kwg_kernel *kernel, const kwg_body *body)
 {
     for (int named = 1; named >= 0; named--) {
-        for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count;
-             in++) {
+        KWG_EACH (const kwg_instruction, in, body->code) {
             const bool stored = kwg_is_access(in) || in->op == KWG_SYMBOL || in->op == KWG_PUBLISH;
             if (!in->live || in->type != KW_F64 || stored != named)
                 continue;
@@ -149,7 +148,7 @@ void kwg_judge_quotients(const kwg_kernel *kernel, const kwg_body *body)
     const int64_t points = kwg_box_points(&kernel->box);
     if (kernel->domain.kind == KWG_LISTED || !points || points > INT64_MAX / 64)
         return;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         const int64_t divisor = in->live && in->op == KWG_CONVERT && in->statement
                                     ? fraction_divisor(kernel, body, in->operand[0], QUOTIENT_DEPTH)
                                     : 0;

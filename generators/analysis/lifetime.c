@@ -171,9 +171,11 @@ static void split_uses(const kwg_unit *unit, const kwg_storage *storage, kwg_lif
         }
         *KWG_PUSH(arena, *lives) = life;
     }
-    for (kwg_lifetime *life = lives->at + own; life < lives->at + lives->count; life++)
+    for (int index = own; index < lives->count; index++) {
+        kwg_lifetime *life = &lives->at[index];
         for (int n = 0; n < life->use_count; n++)
             life->pointwise &= fits_a_register(unit, &life->uses[n], life->uses);
+    }
 }
 
 kwg_lifetimes kwg_find_lifetimes(const kwg_dependences *graph, kwg_arena *arena)

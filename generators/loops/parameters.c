@@ -162,7 +162,7 @@ static void take_operand(kwg_builder *b, kwg_value value)
 void kwg_take_body(kwg_builder *b)
 {
     const kwg_body *body = b->stage->body;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         for (int n = 0; in->live && n < KWG_OPERANDS; n++)
             take_operand(b, in->operand[n]);
         if (in->live)

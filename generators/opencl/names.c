@@ -104,8 +104,7 @@ static void declare_scalar(kwg_writer *w, int object)
 void kwg_declare_objects(kwg_writer *w)
 {
     const kwg_routine *routine = w->routine;
-    for (const kwg_parameter *parameter = routine->parameters.at;
-         parameter && parameter < routine->parameters.at + routine->parameters.count; parameter++) {
+    KWG_EACH (const kwg_parameter, parameter, routine->parameters) {
         if (parameter->kind == KWG_ORIGIN)
             declare_array(w, parameter->object);
         if (parameter->kind == KWG_SCALAR_SLOT)

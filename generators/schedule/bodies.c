@@ -6,7 +6,7 @@ static void count_slow_parts(const kwg_unit *unit, kwg_stage *stage)
 {
     const kwg_body *body = stage->body;
     stage->one_colour = body->even_points;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         bool varies = false;
         for (int axis = 0; in->live && kwg_is_access(in) && axis < 4; axis++)
             varies |= body->code.at[in->operand[axis]].variation != KWG_UNIFORM;

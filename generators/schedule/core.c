@@ -9,8 +9,7 @@ static int find_cover(const kwg_stencil *stencil, int field)
         const kwg_update *update = &stencil->updates.at[index];
         if (cover != KWG_NO_UPDATE && update->leaf != stencil->updates.at[cover].leaf)
             break;
-        for (const kwg_tap *tap = update->taps.at; tap < update->taps.at + update->taps.count;
-             tap++) {
+        KWG_EACH (const kwg_tap, tap, update->taps) {
             const kwg_instruction *access = &update->leaf->stage->body->code.at[tap->access];
             if (tap->field != field)
                 continue;
@@ -38,9 +37,8 @@ static void narrow(kwg_box *box, int axis, kwg_interval to)
 static kwg_interval tapped_span(const kwg_stencil *stencil, int memory, int axis)
 {
     kwg_interval span = {KWG_FAR, -KWG_FAR};
-    for (const kwg_update *u = stencil->updates.at;
-         u < stencil->updates.at + stencil->updates.count; u++)
-        for (const kwg_tap *tap = u->taps.at; tap < u->taps.at + u->taps.count; tap++)
+    KWG_EACH (const kwg_update, u, stencil->updates)
+        KWG_EACH (const kwg_tap, tap, u->taps)
             if (stencil->fields.at[tap->field].memory == memory && kwg_box_points(&u->box))
                 span = kwg_hull(span,
                                 kwg_sum_of(span_of(&u->box, axis),
@@ -89,6 +87,6 @@ void kwg_find_core(const kwg_unit *unit, kwg_stencil *stencil, double points)
                    (kwg_interval){kwg_max(0, own.low) + rim, kwg_min(extent, own.high) - rim});
         }
     }
-    for (kwg_update *u = stencil->updates.at; u < stencil->updates.at + stencil->updates.count; u++)
+    KWG_EACH (kwg_update, u, stencil->updates)
         u->presence = presence_of(u, &stencil->core, kwg_is_sparse(unit->tuning, &u->box, points));
 }

@@ -293,9 +293,9 @@ static void find_margins(const kwg_scheduling *plan, const kwg_pipeline *pipelin
     const int wave = pipeline->rank - 1;
     for (int index = pipeline->stages.count - 1; index >= 0; index--) {
         kwg_stage *stage = pipeline->stages.at[index];
-        for (const ring_use *own = uses.at; own < uses.at + uses.count; own++)
+        KWG_EACH (const ring_use, own, uses)
             for (int next = index + 1; own->stage == stage && next < pipeline->stages.count; next++)
-                for (const ring_use *later = uses.at; later < uses.at + uses.count; later++)
+                KWG_EACH (const ring_use, later, uses)
                     if (later->stage == pipeline->stages.at[next] && later->ring == own->ring &&
                         (own->use->writes || later->use->writes))
                         serve(plan, own, later, wave);
@@ -305,7 +305,7 @@ static void find_margins(const kwg_scheduling *plan, const kwg_pipeline *pipelin
 static void find_windows(const kwg_scheduling *plan, kwg_pipeline *pipeline, ring_uses uses)
 {
     const int wave = pipeline->rank - 1;
-    for (const ring_use *use = uses.at; use < uses.at + uses.count; use++) {
+    KWG_EACH (const ring_use, use, uses) {
         kwg_ring *ring = &pipeline->rings.at[use->ring];
         for (int axis = 0; axis <= wave; axis++) {
             const kwg_interval ahead = {use->stage->ahead, use->stage->ahead};

@@ -70,7 +70,7 @@ static const char *survey_stage(finder *f, const kwg_stage *stage)
         return blame(f, stage, "loops over the cells round its points");
     if ((double)kwg_box_points(&lead->box) > f->points)
         f->points = (double)kwg_box_points(&lead->box);
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         if (in->live && (in->op == KWG_ATOMIC || in->op == KWG_ZERO))
             return blame(f, stage, "has atomic updates or private arrays");
         const kwg_object *array = array_of(f, in);
@@ -234,7 +234,7 @@ static const bool *slice(const finder *f, const kwg_body *whole, tap_list taps, 
             code[value].op = KWG_NOTHING;
         code[value].live = false;
     }
-    for (const kwg_tap *tap = taps.at; tap < taps.at + taps.count; tap++)
+    KWG_EACH (const kwg_tap, tap, taps)
         if (tap->writes)
             code[tap->access].op = same_cell(tap, own) ? KWG_STORE : KWG_NOTHING;
     kwg_body_prune(&body);
@@ -247,7 +247,7 @@ static const bool *slice(const finder *f, const kwg_body *whole, tap_list taps, 
 /* Whether a load could see what its own point has stored in another update. */
 static bool reads_other_update(const kwg_body *body, tap_list taps, const kwg_tap *load)
 {
-    for (const kwg_tap *tap = taps.at; tap < taps.at + taps.count; tap++)
+    KWG_EACH (const kwg_tap, tap, taps)
         if (tap->writes && tap->field == load->field && same_cell(tap, load) &&
             (tap < load || body->code.at[tap->access].region))
             return true;
@@ -258,7 +258,7 @@ static bool reads_other_update(const kwg_body *body, tap_list taps, const kwg_ta
 static bool works_in_memory(const finder *f, const kwg_stage *stage)
 {
     const kwg_body *body = stage->body;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         const kwg_object *array = array_of(f, in);
         if (array && in->op == KWG_LOAD && f->uses[array->memory].written &&
             !f->uses[array->memory].first_field)
@@ -298,8 +298,8 @@ static const char *add_update(const finder *f, const kwg_tree *leaf, tap_list ta
         update.anchor[axis] = own->offset[axis] - (located ? 0 : update.box.begin[axis]);
         update.box.begin[axis] += update.anchor[axis];
     }
-    for (const kwg_tap *tap = taps.at; own && tap < taps.at + taps.count; tap++) {
-        if (!update.runs[tap->access])
+    KWG_EACH (const kwg_tap, tap, taps) {
+        if (!own || !update.runs[tap->access])
             continue;
         kwg_tap added = *tap;
         bool near = true;
@@ -325,7 +325,7 @@ static const char *add_updates(const finder *f, const kwg_tree *leaf)
     if (!find_taps(f, leaf->stage, &taps) || (leaf->stage->position->locator && !taps.count))
         return blame(f, leaf->stage, "does not use a changing array at fixed offsets");
     bool first = true;
-    for (const kwg_tap *tap = taps.at; tap < taps.at + taps.count; tap++) {
+    KWG_EACH (const kwg_tap, tap, taps) {
         bool is_new = tap->writes;
         for (const kwg_tap *other = taps.at; other < tap; other++)
             is_new &= !other->writes || !same_cell(tap, other);
@@ -343,7 +343,7 @@ static const char *add_updates(const finder *f, const kwg_tree *leaf)
 static bool turns(const finder *f, const kwg_stage *stage, int along)
 {
     const kwg_body *body = stage->body;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         const kwg_object *array = array_of(f, in);
         if (array && f->uses[array->memory].first_field && !is_input(f, array) &&
             body->code.at[in->operand[along]].affine.coefficient[along] != 1)

@@ -63,7 +63,7 @@ bool kwg_is_aligned(const kwg_unit *unit, const kwg_tree *leaf, const kwg_instru
 static survey survey_of(const kwg_unit *unit, const kwg_body *body)
 {
     survey found = {.widest = 4};
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         if (!in->live || in->cold)
             continue;
         const bool data =
@@ -153,7 +153,7 @@ static bool can_stream(const kwg_unit *unit, const kwg_tree *leaf, const kwg_ins
         leaf->vectors.lanes * kwg_type_size(store->type) < unit->tuning->shortest_stream)
         return false;
     const kwg_affine *component = &body->code.at[store->operand[KWG_COMPONENT_AXIS]].affine;
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         if (in == store || !in->live || !kwg_is_access(in) ||
             unit->objects.at[in->object].kind != KWG_ARRAY ||
             unit->objects.at[in->object].memory != unit->objects.at[store->object].memory)
@@ -199,7 +199,7 @@ static void choose_streams(const kwg_unit *unit, kwg_tree *leaf)
 static bool reuses_planes(const kwg_body *body, kwg_arena *scratch)
 {
     kwg_map planes = {.arena = scratch};
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         if (!in->live || in->op != KWG_LOAD)
             continue;
         const kwg_affine *z = &body->code.at[in->operand[2]].affine;
@@ -263,7 +263,7 @@ static int choose_interleaving(const kwg_unit *unit, const kwg_tree *leaf, kwg_a
 /* Whether a point that runs twice only stores the same values again. */
 static bool can_repeat(const kwg_unit *unit, const kwg_body *body)
 {
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         const bool reads_output =
             in->op == KWG_LOAD && in->bits && unit->objects.at[in->object].kind == KWG_ARRAY;
         if (in->live && (reads_output || in->op == KWG_ATOMIC || in->op == KWG_ACCUMULATE ||

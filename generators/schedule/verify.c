@@ -229,8 +229,7 @@ static bool has_its_cell(const kwg_window *window, const kwg_instance *instance,
 static bool fits_its_window(const kwg_window *window, const kwg_tree *leaf)
 {
     bool runs = false;
-    for (const kwg_instance *in = window->instances.at;
-         in < window->instances.at + window->instances.count; in++) {
+    KWG_EACH (const kwg_instance, in, window->instances) {
         runs |= in->update->leaf == leaf;
         for (int n = 0; in->update->leaf == leaf && n < in->update->taps.count; n++)
             if (!has_its_cell(window, in, n))

@@ -94,8 +94,7 @@ static void delay_loads(kwg_window *w)
 {
     for (int field = 0; field < w->stencil->fields.count; field++) {
         int64_t delay = KWG_FAR;
-        for (const kwg_instance *in = w->instances.at; in < w->instances.at + w->instances.count;
-             in++)
+        KWG_EACH (const kwg_instance, in, w->instances)
             for (int n = 0; n < in->update->taps.count; n++)
                 if (in->source[n] == field)
                     delay = kwg_min(delay, spare_age(w, in, n));
@@ -161,7 +160,7 @@ static int64_t width_of(kwg_interval margin)
 static int64_t registers_of(const shaper *s, const kwg_window *w)
 {
     int64_t count = 0;
-    for (const kwg_version *v = w->versions.at; v < w->versions.at + w->versions.count; v++)
+    KWG_EACH (const kwg_version, v, w->versions)
         count +=
             (v->oldest + (v->loaded && !w->stencil->fields.at[v->field].temporary ? w->lead : 0)) *
             kwg_divide_up(kwg_type_size(root_of(s, v->field)->type), REGISTER_BYTES);
@@ -172,9 +171,8 @@ int64_t kwg_farthest_neighbour(const kwg_window *window)
 {
     const kwg_stencil *stencil = window->stencil;
     int64_t distance = 1;
-    for (const kwg_update *u = stencil->updates.at;
-         u < stencil->updates.at + stencil->updates.count; u++)
-        for (const kwg_tap *tap = u->taps.at; tap < u->taps.at + u->taps.count; tap++)
+    KWG_EACH (const kwg_update, u, stencil->updates)
+        KWG_EACH (const kwg_tap, tap, u->taps)
             distance = kwg_max(
                 distance, llabs(tap->offset[0]) +
                               (stencil->rank > 2 ? llabs(tap->offset[1]) * window->items[0] : 0));
@@ -186,7 +184,7 @@ static int64_t local_bytes(const shaper *s, const kwg_window *w)
 {
     const int64_t items = w->items[0] * w->items[1];
     int64_t bytes = 0;
-    for (const kwg_version *v = w->versions.at; v < w->versions.at + w->versions.count; v++)
+    KWG_EACH (const kwg_version, v, w->versions)
         bytes += v->shared_age ? kwg_type_size(root_of(s, v->field)->type) : 0;
     return bytes * w->turns * (w->cells[0] * w->cells[1] * items + 2 * kwg_farthest_neighbour(w));
 }

@@ -58,6 +58,10 @@ kw_status kwg_attempt(kwg_escape *escape, void (*work)(void *data), void *data);
 /* Appends a zeroed item and gives its address. The arena must have an escape. */
 #define KWG_PUSH(arena, list) ((void)KWG_RESERVE(arena, list), &(list).at[(list).count++])
 
+/* An empty list has no items to point past. */
+#define KWG_EACH(type, item, list)                                                                 \
+    for (type *item = (list).at; (list).count && item < (list).at + (list).count; item++)
+
 bool kwg_grow(kwg_arena *arena, void *items_pointer, int *capacity, size_t size);
 
 #endif

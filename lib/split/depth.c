@@ -140,8 +140,7 @@ static const char *objection(const kwi_split *split)
     for (int n = 0; n < plan->parts.count; n++)
         if (!kwi_can_grow(plan->parts.at[n].array))
             return "an array is in the caller's memory, which has no room for a deeper halo";
-    for (const kwi_stage *stage = plan->stages.at; stage < plan->stages.at + plan->stages.count;
-         stage++) {
+    KWG_EACH (const kwi_stage, stage, plan->stages) {
         const kwi_step_kind kind = stage->step.kind;
         if (stage->totals.count || stage->probed)
             return "each replay has a reduction or a probe";

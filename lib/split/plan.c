@@ -300,8 +300,7 @@ static uint64_t hash_shape(uint64_t hash, kw_shape shape)
 static uint64_t hash_stages(const kwi_split_plan *plan)
 {
     uint64_t hash = kwg_mix((uint64_t)plan->depth, (uint64_t)plan->inputs.count);
-    for (const kwi_stage *stage = plan->stages.at; stage < plan->stages.at + plan->stages.count;
-         stage++) {
+    KWG_EACH (const kwi_stage, stage, plan->stages) {
         hash = kwg_mix(hash, (uint64_t)stage->step.kind << 8 | stage->role);
         for (int axis = 0; axis < 3 && stage->footprint; axis++) {
             const kwg_box *box = &stage->footprint->kernel->box;

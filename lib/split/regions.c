@@ -378,8 +378,7 @@ static void anchor_stage(kwi_split *split, kwi_stage *stage)
 void kwi_anchor_stages(kwi_split *split)
 {
     kwi_split_plan *plan = split->plan;
-    for (kwi_stage *stage = plan->stages.at; stage < plan->stages.at + plan->stages.count;
-         stage++) {
+    KWG_EACH (kwi_stage, stage, plan->stages) {
         const int swapped[] = {kwi_part_index(split, stage->step.array),
                                kwi_part_index(split, stage->step.other)};
         for (int n = 0; n < 2; n++)

@@ -83,7 +83,7 @@ static int field_of(kwi_survey *survey, int reader, int object)
 static void collect(kwi_survey *survey, int statement, const kwg_body *body, kwg_phase phase)
 {
     kwi_finding *finding = &survey->findings[statement];
-    for (const kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (const kwg_instruction, in, body->code) {
         if (!in->live || !kwg_is_access(in) ||
             survey->compiled.symbols.at[in->object]->kind != KWG_ARRAY)
             continue;
@@ -146,7 +146,7 @@ static void place(kwi_survey *survey, int statement, kwg_body *body)
     kwg_unit *unit = &survey->compiled.unit;
     kwg_kernel *kernel = &unit->kernels.at[finding->kernel];
     KWG_LIST(kwg_instruction *) sized = {0};
-    for (kwg_instruction *in = body->code.at; in < body->code.at + body->code.count; in++) {
+    KWG_EACH (kwg_instruction, in, body->code) {
         const int field =
             in->live && in->op == KWG_LOAD ? field_of(survey, statement, in->object) : -1;
         if (field < 0)
