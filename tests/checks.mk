@@ -96,9 +96,12 @@ SANITIZED_MAKE = LLVM_PROFILE_FILE=$(abspath $(SANITIZED))/$(if $(filter check-f
   PROBES="-fcoverage-mapping -fsanitize=fuzzer-no-link" \
   $(if $(QUICK),KW_TEST_COUNT=1 SUITES="$(filter-out test_faults test_limits,$(SUITES))")
 
+# MPI leaks from modules that it has unloaded, which no suppression can name.
+run-mpi-split: TEST_ENV += LSAN_OPTIONS=detect_leaks=0
+
 check-sanitize:
 	@rm -rf $(SANITIZED)/profiles
-	@+$(SANITIZED_MAKE) SKIP=footprint run-suites
+	@+$(SANITIZED_MAKE) SKIP=footprint $(if $(MPI),run-mpi-split) run-suites
 	@+KW_SCHEDULE=grid KW_PORTABLE=1 $(SANITIZED_MAKE) ONLY=quick SKIP="native footprint" run-suites
 
 # Reads the counts that the last check-sanitize left.

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "context/context.h"
+
 #include <kernweave/opencl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,10 +12,18 @@ enum { TIMEOUT_SECONDS = 180 };
 
 kw_context *ctx;
 
+/* A CPU's driver takes minutes to build a GPU's deepest tiles. */
 static void open_context(void)
 {
+    static kwg_tuning shallow;
     ctx = kw_open(NULL);
     ck_assert_msg(ctx, "%s", kw_error());
+    kwg_target *target = &ctx->device.target;
+    if (target->schedule == KWG_GRID && target->property[KW_PROPERTY_TYPE] == KW_CPU) {
+        shallow = kwg_default_tuning;
+        shallow.window_depth = 2;
+        target->tuning = &shallow;
+    }
 }
 
 static void close_context(void)

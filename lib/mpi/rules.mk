@@ -30,7 +30,12 @@ $(MPI_PROGRAMS): %: %.o $(MPI_LIBRARY) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(MPI_LIBS) $(LIBS) -o $@
 
 run-script-mpi: $(MPI_PROGRAMS) $(BUILD)/examples/heat_mpi
-run-script-mpi: TEST_ENV += MPI=$(MPI)
+run-script-mpi run-mpi-split: TEST_ENV += MPI=$(MPI)
+
+.PHONY: run-mpi-split
+run-mpi-split: $(BUILD)/tests/mpi/global $(BUILD)/tests/mpi/split
+	$(TEST_ENV) sh -eu tests/scripts/mpi-split.sh $(BUILD)
+	@echo "mpi-split: passed"
 
 # The hand-written side of the benchmark gets the compiler's best.
 $(BUILD)/tests/mpi/speed.o: CFLAGS += -O3 -march=native
@@ -50,7 +55,7 @@ ifneq ($(MPI),)
 all: $(MPI_LIBRARY) $(BUILD)/libkernweave-mpi.so
 install: install-mpi
 PROGRAMS += $(MPI_PROGRAMS)
-TEST_RUNS += run-script-mpi
+TEST_RUNS += run-script-mpi run-mpi-split
 endif
 
 -include $(MPI_OBJECTS:.o=.d)

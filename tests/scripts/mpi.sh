@@ -1,18 +1,7 @@
-# libkernweave-mpi and heat_mpi on local ranks of Open MPI or MPICH, however few the cores.
+# The calls of libkernweave-mpi on blocks, heat_mpi, and the ranks' shares of a node.
 build=$1 scratch=$2
-unset POCL_MAX_PTHREAD_COUNT POCL_CPU_MAX_CU_COUNT POCL_MAX_COMPUTE_UNITS POCL_AFFINITY
-unset OMP_NUM_THREADS
-ranks=$build/tests/mpi/ranks split=$build/tests/mpi/split
-
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 MPIEXEC_TIMEOUT=900
-launcher=mpirun
-[ "$MPI" != mpich ] || launcher=$(command -v mpirun.mpich || echo mpirun)
-
-# on COUNT [MPIRUN OPTION]... PROGRAM...
-on() {
-    $launcher -n "$@" < /dev/null
-}
+ranks=$build/tests/mpi/ranks
+. tests/scripts/launcher.sh
 
 same() {
     [ "$1" = "$2" ] || { printf 'mpi: expected\n%s\nbut got\n%s\n' "$2" "$1" && false; }
@@ -21,9 +10,8 @@ same() {
 same "$(nm -D --defined-only -j "$build/libkernweave-mpi.so" | grep -v '^_' | sort)" \
     "$(grep KW_API include/kernweave/mpi.h | grep -o 'kw_mpi_[a-z_]*(' | tr -d '(' | sort)"
 
-counts="1 3" global_counts=3 split_counts=2 sequences=1
-[ -z "${KW_TEST_LONG:-}" ] || counts="1 2 3 4" split_counts="1 2 3 4 5 6 7 8" sequences=8
-[ -z "${KW_TEST_LONG:-}" ] || global_counts="2 3 4 7"
+counts="1 3"
+[ -z "${KW_TEST_LONG:-}" ] || counts="1 2 3 4"
 for count in $counts; do
     on "$count" "$ranks"
     on "$count" "$build/examples/heat_mpi" --n 101 --steps 30 --output "$scratch/heat$count" \
@@ -31,13 +19,6 @@ for count in $counts; do
     cmp "$scratch/heat1.png" "$scratch/heat$count.png"
 done
 on 2 "$ranks" single
-for count in $global_counts; do
-    on "$count" "$build/tests/mpi/global"
-done
-for count in $split_counts; do
-    on "$count" "$split"
-    on "$count" "$split" $((100 * count)) $sequences
-done
 
 # The rest is about PoCL, whichever driver comes first.
 export OCL_ICD_VENDORS="${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/pocl.icd"
