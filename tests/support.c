@@ -11,6 +11,7 @@
 enum { TIMEOUT_SECONDS = 180 };
 
 kw_context *ctx;
+__attribute__((weak)) bool driver_is_replaced;
 
 /* A CPU's driver takes minutes to build a GPU's deepest tiles. */
 static void open_context(void)
@@ -73,7 +74,7 @@ static bool device_is_foreign(void)
 static void skip_native_cases_on_other_drivers(void)
 {
     const char *skipped = getenv("CK_EXCLUDE_TAGS");
-    if ((skipped && strstr(skipped, "native")) || !device_is_foreign())
+    if ((skipped && strstr(skipped, "native")) || driver_is_replaced || !device_is_foreign())
         return;
     char tags[256];
     snprintf(tags, sizeof tags, "native %s", skipped ? skipped : "");

@@ -12,6 +12,9 @@ Suite *kw_test_suite(void);
  * cannot use it, so it is opened inside the test. */
 extern kw_context *ctx;
 
+/* A suite that stands in for the driver defines it as true. */
+extern bool driver_is_replaced;
+
 /* Adds a case to the suite, with a time-out that allows for kernel builds. */
 TCase *plain_case(Suite *suite, const char *name);
 TCase *device_case(Suite *suite, const char *name);

@@ -59,8 +59,10 @@ kw_status kwg_attempt(kwg_escape *escape, void (*work)(void *data), void *data);
 #define KWG_PUSH(arena, list) ((void)KWG_RESERVE(arena, list), &(list).at[(list).count++])
 
 /* An empty list has no items to point past. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KWG_EACH(type, item, list)                                                                 \
     for (type *item = (list).at; (list).count && item < (list).at + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 bool kwg_grow(kwg_arena *arena, void *items_pointer, int *capacity, size_t size);
 

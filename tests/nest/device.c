@@ -9,6 +9,8 @@
 #include <string.h>
 
 /* The names that `ld --wrap` gives to a function's stand-in and to the function itself. */
+bool driver_is_replaced = true;
+
 #define STAND_IN(name) __typeof__(name) stand_in_##name __asm__("__wrap_" #name)
 #define AROUND(name)                                                                               \
     STAND_IN(name);                                                                                \
