@@ -286,6 +286,24 @@ START_TEST(too_many_statements_are_refused)
 }
 END_TEST
 
+/* The planner once followed each of the 2^40 paths through these fields. */
+START_TEST(a_pipeline_can_end_in_a_long_chain)
+{
+    kw_array_new(ctx, "u", KW_F32, kw_halo(kw_2d(2048, 2048), 2));
+    kw_array_new(ctx, "v", KW_F32, kw_2d(2048, 2048));
+    kw_sequence *step = step_of("field f = exp(u[i+1,j])*sin(u[i,j+1])/cos(u);"
+                                "field a0 = f[i-1,j] - f[i,j-1], b0 = f*f[i-1,j-1];");
+    for (int n = 0; n < 40; n++) {
+        char text[80];
+        snprintf(text, sizeof text, "field a%d = a%d/b%d, b%d = b%d/a%d", n + 1, n, n, n + 1, n, n);
+        kw_sequence_formula(step, text);
+    }
+    ASSERT_OK(kw_sequence_formula(step, "v = a40 + b40"));
+    ck_assert_ptr_nonnull(strstr(kw_sequence_explain(step), "into a ring"));
+    ck_assert_int_eq(kw_sequence_launches(step), 1);
+}
+END_TEST
+
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("step plans");
@@ -298,5 +316,6 @@ Suite *kw_test_suite(void)
     tcase_add_test(plans, a_mistake_gets_a_caret_and_sticks);
     tcase_add_test(plans, setup_names_the_statement_and_the_remedy);
     tcase_add_test(plans, too_many_statements_are_refused);
+    tcase_add_test(plans, a_pipeline_can_end_in_a_long_chain);
     return suite;
 }

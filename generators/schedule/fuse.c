@@ -21,8 +21,9 @@ typedef struct placer {
     const kwg_unit *unit;
     kwg_arena *scratch;
     KWG_LIST(launch) launches;
-    int *launch_of; /* by kernel, from 1 */
-    int floor;      /* the first launch of the section */
+    int *launch_of;      /* by kernel, from 1 */
+    int floor;           /* the first launch of the section */
+    bool *only_consumes; /* by kernel, once that is known */
     kwg_map streams;
 
     /* The kernel in hand. */
@@ -310,10 +311,10 @@ static void place_kernel(placer *p)
 }
 
 /* A producer's values are read at other points, by way of a temporary, or feed a producer. */
-static bool produces(const placer *p, const kwg_pipeline *pipeline, int kernel)
+static bool produces(const placer *p, int kernel)
 {
     const kwg_footprint *footprint = &p->plan->footprints[kernel];
-    for (int n = 0; n < footprint->accesses.count; n++) {
+    for (int n = 0; n < footprint->accesses.count && !p->only_consumes[kernel]; n++) {
         const kwg_temporary *temporary =
             kwg_temporary_at(p->plan, footprint->accesses.at[n].object, kernel);
         if (!footprint->accesses.at[n].writes || !temporary || temporary->home != KWG_IN_RING)
@@ -322,10 +323,11 @@ static bool produces(const placer *p, const kwg_pipeline *pipeline, int kernel)
             return true;
         for (int use = 0; use < temporary->life.use_count; use++) {
             const int reader = kwg_kernel_of(temporary->life.uses[use].vertex);
-            if (reader > kernel && produces(p, pipeline, reader))
+            if (reader > kernel && produces(p, reader))
                 return true;
         }
     }
+    p->only_consumes[kernel] = true;
     return false;
 }
 
@@ -334,7 +336,7 @@ static void place_in_pipeline(placer *p, int index)
 {
     const kwg_dependences *graph = &p->plan->graph;
     const launch *in = &p->launches.at[index];
-    const bool producer = produces(p, in->pipeline, p->kernel);
+    const bool producer = produces(p, p->kernel);
     p->chosen.count = 0;
     for (int at = in->stages.count - 1; at >= 0 && !p->chosen.count; at--) {
         kwg_stage *stage = in->stages.at[at];
@@ -470,6 +472,7 @@ kwg_tree *kwg_fuse(kwg_scheduling *plan, kwg_arena *scratch)
 {
     const kwg_unit *unit = plan->unit;
     placer p = {.plan = plan, .unit = unit, .scratch = scratch, .streams.arena = scratch};
+    p.only_consumes = KWG_NEW(scratch, bool, unit->kernels.count + 1);
     p.launch_of = KWG_NEW(scratch, int, unit->kernels.count + 1);
     plan->stage_of = KWG_NEW(plan->arena, kwg_stage *, 2 * unit->kernels.count + 1);
     plan->stages.count = 0;

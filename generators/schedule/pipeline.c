@@ -201,8 +201,8 @@ static const char *obstacle_in_pipeline(const kwg_scheduling *plan, kwg_pipeline
     }
     if (!shifts)
         return "its kernels cannot share a loop";
-    if (pipeline->kernels.count > plan->unit->tuning->launch_stages)
-        return "its pipeline would have too many stages";
+    if (pipeline->kernels.count > plan->unit->tuning->tiled_stages)
+        return "its pipeline would have too many kernels";
     return obstacle_between(plan, pipeline, scratch);
 }
 
