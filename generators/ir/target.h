@@ -12,7 +12,7 @@ typedef enum kwg_mapping {
     KWG_GRID    /* a work-item for every few points: GPUs */
 } kwg_mapping;
 
-enum { KWG_PROPERTY_COUNT = KW_PROPERTY_FMA + 1 };
+enum { KWG_PROPERTY_COUNT = KW_PROPERTY_FMA + 1, KWG_CACHE_LINE = 64 };
 
 typedef struct kwg_target {
     int64_t property[KWG_PROPERTY_COUNT]; /* by kw_property */

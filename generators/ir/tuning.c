@@ -36,6 +36,7 @@ const kwg_tuning kwg_default_tuning = {
     .few_streams = 8,
     .tiled_streams = 16,
     .shortest_stream = 16,
+    .open_lines = 8,
     .prefetch_bytes = 16 << 10,
     .nearest_prefetch = 1024,
     .farthest_prefetch = 4096,

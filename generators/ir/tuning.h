@@ -52,6 +52,7 @@ typedef struct kwg_tuning {
     int few_streams;       /* that the processor's prefetchers follow by themselves */
     int tiled_streams;     /* likewise in time tiles, where most rows are in the cache */
     int shortest_stream;   /* bytes in a streaming store */
+    int open_lines;        /* partly streamed, that a core can hold until they are full */
     int prefetch_bytes;    /* ahead, in all rows together */
     int nearest_prefetch, farthest_prefetch; /* bytes ahead in one row */
     int chains_in_flight;                    /* two units, each with a latency of four cycles */
@@ -60,7 +61,7 @@ typedef struct kwg_tuning {
     int steps_between_pins;
 
     /* Time tiles. */
-    int tiled_stages;      /* in one replay */
+    int tiled_stages;      /* in one replay, or kernels in one pipeline */
     int tile_tasks;        /* stages of all replays in one launch */
     int longest_period;    /* replays until the swaps have put everything back */
     int deepest_tile;      /* replays */

@@ -1,16 +1,16 @@
 #include "loops/rings.h"
 
-enum { CACHE_LINE = 64, CACHE_WAY = 4096 };
+enum { CACHE_WAY = 4096 };
 
 static int64_t in_lines(int64_t bytes)
 {
-    return kwg_divide_up(bytes, CACHE_LINE) * CACHE_LINE;
+    return kwg_divide_up(bytes, KWG_CACHE_LINE) * KWG_CACHE_LINE;
 }
 
 /* Rows that are a whole number of cache ways apart would compete for one set. */
 static int64_t staggered(int64_t bytes)
 {
-    return bytes % (CACHE_WAY / 4) ? bytes : bytes + CACHE_LINE;
+    return bytes % (CACHE_WAY / 4) ? bytes : bytes + KWG_CACHE_LINE;
 }
 
 static int64_t lay_out(const kwg_unit *unit, const kwg_tiles *tiles, const kwg_ring *ring,

@@ -2,8 +2,6 @@
 #include "loops/nest.h"
 #include "schedule/lanes.h"
 
-enum { CACHE_LINE = 64 };
-
 typedef struct range {
     kwg_index from, to;
 } range;
@@ -45,7 +43,8 @@ static int distance_of(const kwg_tuning *tuning, kwg_prefetch kind, int64_t rows
         return 0;
     if (kind != KWG_PREFETCH_AHEAD)
         return kind == KWG_PREFETCH_SPREAD ? tuning->prefetch_bytes : tuning->nearest_prefetch;
-    const int64_t share = tuning->prefetch_bytes / kwg_max(1, rows) / CACHE_LINE * CACHE_LINE;
+    const int64_t share =
+        tuning->prefetch_bytes / kwg_max(1, rows) / KWG_CACHE_LINE * KWG_CACHE_LINE;
     return (int)kwg_max(tuning->nearest_prefetch, kwg_min(tuning->farthest_prefetch, share));
 }
 
@@ -69,7 +68,8 @@ static void prefetch(kwg_builder *b, kwg_prefetch kind, int points)
         kwg_index cell = PLUS(kwg_stage_parameter(b, KWG_BEGIN_OF, 0), b->point[0]);
         if (kind == KWG_PREFETCH_SWEPT && !(cell = kwg_cell_ahead_of_sweep(b, value, cell)))
             continue;
-        for (int line = 0; line < points * kwg_type_size(at(b, value)->type); line += CACHE_LINE)
+        for (int line = 0; line < points * kwg_type_size(at(b, value)->type);
+             line += KWG_CACHE_LINE)
             kwg_nest_add(b, (kwg_nest){KWG_NEST_PREFETCH, value, cell, .prefetch = kind,
                                        .bytes = distance + line});
     }

@@ -10,7 +10,7 @@ enum { MAX_LANES = 16 };
 
 /* What the instructions that differ between lanes have in them. */
 typedef struct survey {
-    int widest;
+    int widest, narrowest_store;
     int stores, contiguous, scattered;
     bool has_loop, shuffles, reuses_rows;
 } survey;
@@ -62,7 +62,7 @@ bool kwg_is_aligned(const kwg_unit *unit, const kwg_tree *leaf, const kwg_instru
 
 static survey survey_of(const kwg_unit *unit, const kwg_body *body)
 {
-    survey found = {.widest = 4};
+    survey found = {.widest = 4, .narrowest_store = 8};
     KWG_EACH (const kwg_instruction, in, body->code) {
         if (!in->live || in->cold)
             continue;
@@ -77,6 +77,8 @@ static survey survey_of(const kwg_unit *unit, const kwg_body *body)
         *(kwg_is_contiguous(unit, body, in) && in->op != KWG_ATOMIC ? &found.contiguous
                                                                     : &found.scattered) += 1;
         found.stores += in->op == KWG_STORE;
+        if (in->op == KWG_STORE && kwg_type_size(in->type) < found.narrowest_store)
+            found.narrowest_store = kwg_type_size(in->type);
         found.shuffles |= kwg_shuffle_of(unit, body, in) != KWG_NO_SHUFFLE;
         const kwg_affine *y = &body->code.at[in->operand[1]].affine;
         found.reuses_rows |= in->op == KWG_LOAD && kwg_affine_is_shift(y, 1) && y->offset;
@@ -316,9 +318,13 @@ static void choose_on_cpu(const kwg_unit *unit, kwg_tree *leaf, const survey *fo
     if (vectors->lanes == 1 || stage->lead->domain.sweep[0])
         return;
     if (where.from_memory && unit->target->clang && !listed && stage->lead->box.step[0] == 1) {
-        if (!stage->reductions && !where.read_soon && !stage->chained)
+        if (!stage->reductions && !where.read_soon && !stage->chained &&
+            (found->stores <= unit->tuning->open_lines ||
+             vectors->lanes * found->narrowest_store >= KWG_CACHE_LINE))
             choose_streams(unit, leaf);
-        if (!where.read_soon || found->contiguous > unit->tuning->tiled_streams)
+        /* In a tile, the addresses for a lattice's many prefetches cost more than they save. */
+        if (!where.read_soon || (found->contiguous > unit->tuning->tiled_streams &&
+                                 found->stores <= unit->tuning->few_streams))
             vectors->prefetch = choose_prefetch(unit, vectors, found);
     }
     /* What follows a block's row in memory belongs to another block. */
