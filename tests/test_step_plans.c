@@ -286,7 +286,7 @@ START_TEST(too_many_statements_are_refused)
 }
 END_TEST
 
-/* The planner once followed each of the 2^40 paths through these fields. */
+/* There are 2^40 paths through these fields, which the planner must not follow one by one. */
 START_TEST(a_pipeline_can_end_in_a_long_chain)
 {
     kw_array_new(ctx, "u", KW_F32, kw_halo(kw_2d(2048, 2048), 2));
@@ -316,6 +316,8 @@ Suite *kw_test_suite(void)
     tcase_add_test(plans, a_mistake_gets_a_caret_and_sticks);
     tcase_add_test(plans, setup_names_the_statement_and_the_remedy);
     tcase_add_test(plans, too_many_statements_are_refused);
-    tcase_add_test(plans, a_pipeline_can_end_in_a_long_chain);
+    TCase *rings = target_case(suite, "rings");
+    tcase_set_tags(rings, "quick native");
+    tcase_add_test(rings, a_pipeline_can_end_in_a_long_chain);
     return suite;
 }
