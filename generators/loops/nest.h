@@ -178,6 +178,7 @@ enum { KWG_SLOTS_BUFFER = -1, KWG_PARTIALS_BUFFER = -2 };
 typedef struct kwg_counter {
     const char *name; /* NULL for a parameter */
     bool changes, narrow;
+    bool opaque; /* the compiler must not follow its value */
 } kwg_counter;
 
 typedef struct kwg_routine {

@@ -329,6 +329,10 @@ static void walk_in_one_group(kwg_builder *b, const kwg_command *command, kwg_in
     const kwg_index end = kwg_declare_counter(b, "end", kwg_entry(b, zero, KWG_HEADER_DEPTH));
     const kwg_index unit_steps = kwg_header(b, "unit_steps", KWG_HEADER_UNIT_STEPS);
     b->routine->meets = true;
+    /* PoCL's optimiser would give each way to stop its own copies of the barriers, and then take
+     * minutes to compile them wrongly. */
+    b->routine->variables.at[end->number].opaque =
+        b->plan->stops && b->unit->target->property[KW_PROPERTY_TYPE] == KW_CPU;
     if (b->plan->stops)
         end_if_stopped(b, command, end);
     const kwg_index first = kwg_for(b, "replay", zero, end, period);

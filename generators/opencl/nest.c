@@ -260,12 +260,17 @@ static void emit_effect(kwg_writer *w, const kwg_nest *statement)
         kwg_line(w->out, "break;");
 }
 
+static const char *qualifier_of(const kwg_counter *variable)
+{
+    return variable->opaque ? "volatile " : variable->changes ? "" : "const ";
+}
+
 static void emit_statement(kwg_writer *w, const kwg_nest *statement)
 {
     switch (statement->kind) {
     case KWG_NEST_LET:
         kwg_line(w->out, "%s%s %s = %s;",
-                 w->routine->variables.at[statement->target].changes ? "" : "const ",
+                 qualifier_of(&w->routine->variables.at[statement->target]),
                  type_of(w, statement->target), kwg_variable_name(w, statement->target),
                  kwg_term_text(w, statement->a));
         break;
