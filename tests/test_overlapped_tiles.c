@@ -122,6 +122,20 @@ START_TEST(a_clock_a_source_and_probes_run_until_the_middle_of_a_replay)
 }
 END_TEST
 
+START_TEST(separate_probes_share_a_trace)
+{
+    compare_tiles("u += 3*u[i-1,j] + u[i,j+1]; trace[0,n] = u[20,9]; trace[1,n] = u[3,12]; n += 1;",
+                  kw_halo(kw_2d(29, 15), 1));
+}
+END_TEST
+
+START_TEST(the_later_of_two_stores_stays)
+{
+    compare_tiles("u += 3*u[i-1,j] + u[i,j+1]; w = u; over (i = 5 to 20) w[i+1,j] = u[i,j-1];",
+                  kw_halo(kw_2d(29, 15), 1));
+}
+END_TEST
+
 START_TEST(three_axes_with_corners)
 {
     compare_tiles("v = u + 3*u[i-1,j+1,k] + 5*u[i,j-1,k+1] + 7*u[i+1,j,k-1]; swap(u, v);",
@@ -198,10 +212,15 @@ START_TEST(without_room_for_shadows_the_plain_schedule_runs)
 }
 END_TEST
 
+static const char *const ENDING_STEPS[] = {
+    "v = u + 3*u[i-1,j] + u[i,j+1]; n += 1 + maximum(v) % 2; until (n >= 20);"
+    "w += v[i+1,j]; swap(u, v);",
+    "v = u + 3*u[i-1,j] + n; n += 1; until (n + maximum(v) % 2 == 14 || n == 14);"
+    "swap(u, v); swap(v, w); w += sum(u % 7);"};
+
 START_TEST(one_group_runs_reductions_until_the_run_ends)
 {
-    static const char text[] = "v = u + 3*u[i-1,j] + u[i,j+1]; n += 1 + maximum(v) % 2;"
-                               "until (n >= 20); w += v[i+1,j]; swap(u, v);";
+    const char *text = ENDING_STEPS[_i];
     const kw_shape shape = kw_halo(kw_2d(13, 9), 1);
     const model plain = new_model(text, shape), shared = new_model(text, shape);
     ASSERT_OK(kw_sequence_tiling(plain.sequence, false));
@@ -227,6 +246,33 @@ static void expect_plan_on_gpu(const char *text, kw_shape shape, const char *wor
     ASSERT_OK(kw_sequence_formula(sequence, text));
     expect_plan(sequence, words);
 }
+
+static kw_status do_nothing(void *data)
+{
+    (void)data;
+    return KW_OK;
+}
+
+/* Fused with its reader, the first kernel would run after the second had overwritten u. */
+START_TEST(stages_are_not_fused_across_a_split)
+{
+    kw_close(ctx);
+    ctx = kw_open_target(KW_GPU);
+    const kw_shape shape = kw_halo(kw_2d(1000, 1000), 1);
+    kw_array_new(ctx, "u", KW_U32, shape);
+    kw_array_new(ctx, "v", KW_U32, shape);
+    kw_array_temporary(ctx, "f", KW_U32, shape);
+    kw_merger *merger = kw_merger_new(ctx, NULL);
+    kw_merger_add(merger, formula_kernel("f = u[i-1,j]*u[i,j+1] % 1009 / (u % 5 + 1)"));
+    kw_merger_split(merger);
+    kw_merger_add(merger, formula_kernel("u = 3*u + 1"));
+    kw_merger_add(merger, formula_kernel("v = f[i-1,j] + f[i,j+1] + f[i+1,j] + u[i+1,j]"));
+    kw_sequence *sequence = kw_sequence_new(ctx, NULL);
+    kw_sequence_merger(sequence, merger);
+    ASSERT_OK(kw_sequence_call(sequence, do_nothing, NULL));
+    expect_plan(sequence, "Fused stages: off, because a split lies between them");
+}
+END_TEST
 
 START_TEST(a_plan_says_what_applies)
 {
@@ -254,14 +300,19 @@ static TCase *gpu_case(Suite *suite, const char *name, const char *tags)
 Suite *kw_test_suite(void)
 {
     Suite *suite = suite_create("overlapped tiles");
-    tcase_add_test(target_case(suite, "plans"), a_plan_says_what_applies);
+    TCase *plans = target_case(suite, "plans");
+    tcase_add_test(plans, a_plan_says_what_applies);
+    tcase_add_test(plans, stages_are_not_fused_across_a_split);
     TCase *barriers = gpu_case(suite, "barriers", "oclgrind");
     tcase_add_test(barriers, swapped_arrays_keep_their_own_halos);
     tcase_add_test(barriers, a_clock_a_source_and_probes_run_until_the_middle_of_a_replay);
-    tcase_add_test(barriers, one_group_runs_reductions_until_the_run_ends);
+    tcase_add_loop_test(barriers, one_group_runs_reductions_until_the_run_ends, 0,
+                        COUNT_OF(ENDING_STEPS));
     tcase_add_test(barriers, chosen_tiles_keep_a_source_and_an_input_in_the_core);
     tcase_add_test(barriers, stages_are_fused_beside_a_reduction_and_a_periodic_halo);
     TCase *shapes = gpu_case(suite, "shapes", "");
+    tcase_add_test(shapes, separate_probes_share_a_trace);
+    tcase_add_test(shapes, the_later_of_two_stores_stays);
     tcase_add_test(shapes, three_axes_with_corners);
     tcase_add_test(shapes, mirrors_and_fields_run_in_the_tiles);
     tcase_add_test(shapes, only_true_faults_are_reported);

@@ -75,7 +75,7 @@ typedef struct kwg_dependences {
     int *step_of;            /* by kernel */
 
     /* By kernel. A split, a host step and the horizon each start a new section, and sections run in
-     * order. Only the dependences within one are listed. */
+     * order. Unless the graph is `carried`, only the dependences within one are listed. */
     int *section_of;
 
     /* Those within a replay, sorted by `to`; then the carried ones. */

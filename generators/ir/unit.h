@@ -64,6 +64,10 @@ typedef struct kwg_memory {
     int64_t bytes;    /* what a temporary would need */
     bool addressable; /* a kernel can be given its address */
     bool varies;      /* swaps change its arrays' origins and strides */
+
+    /* It is one rank's block of a field, and has only these of its array's cells. */
+    bool partial;
+    int64_t begin[3], end[3];
 } kwg_memory;
 
 typedef enum kwg_verb {

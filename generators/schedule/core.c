@@ -34,27 +34,20 @@ static void narrow(kwg_box *box, int axis, kwg_interval to)
     box->count[axis] = kwg_max(0, end - box->begin[axis]);
 }
 
-static kwg_interval tapped_span(const kwg_stencil *stencil, int memory, int axis)
-{
-    kwg_interval span = {KWG_FAR, -KWG_FAR};
-    KWG_EACH (const kwg_update, u, stencil->updates)
-        KWG_EACH (const kwg_tap, tap, u->taps)
-            if (stencil->fields.at[tap->field].memory == memory && kwg_box_points(&u->box))
-                span = kwg_hull(span,
-                                kwg_sum_of(span_of(&u->box, axis),
-                                           (kwg_interval){tap->offset[axis], tap->offset[axis]}));
-    return span.low < span.high ? span : (kwg_interval){0, 0};
-}
-
-/* An array of a split sequence has the shape of the whole grid, but only the cells of its block. */
+/* The cells that have memory in each storage that swaps bring to the field. */
 static void find_box(const kwg_unit *unit, const kwg_stencil *stencil, kwg_field *field)
 {
     const kw_shape *shape = &unit->objects.at[field->root].shape;
     for (int axis = 0; axis < 3; axis++) {
         field->box.begin[axis] = kwg_shape_begin(shape, axis);
         field->box.count[axis] = kwg_shape_end(shape, axis) - field->box.begin[axis];
-        if (field->input)
-            narrow(&field->box, axis, tapped_span(stencil, field->memory, axis));
+        const kwg_field *other = field;
+        do {
+            const kwg_memory *memory = &unit->memories.at[other->memory];
+            if (memory->partial)
+                narrow(&field->box, axis, (kwg_interval){memory->begin[axis], memory->end[axis]});
+            other = &stencil->fields.at[other->successor];
+        } while (other != field);
     }
 }
 

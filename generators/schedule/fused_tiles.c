@@ -120,6 +120,11 @@ static const char *obstacle_to_moving(const fuser *f, int first, int last)
     return NULL;
 }
 
+static int section_of(const fuser *f, int launch)
+{
+    return kwg_section_of(f->plan, kwg_tree_find(f->plain->children.at[launch], KWG_STAGE)->stage);
+}
+
 static const char *fuse_chain(fuser *f, int first, int last)
 {
     kwg_arena *arena = f->plan->arena;
@@ -129,6 +134,8 @@ static const char *fuse_chain(fuser *f, int first, int last)
     const char *obstacle = obstacle_to_moving(f, first, last);
     for (int child = first; child <= last && !obstacle; child++)
         obstacle = divide_launch(f, f->plain->children.at[child], tile);
+    if (!obstacle && section_of(f, first) != section_of(f, last))
+        obstacle = "a split lies between them";
     if (!obstacle)
         obstacle = kwg_overlap_tiles(f->plan, tile, &found, f->scratch);
     if (obstacle)

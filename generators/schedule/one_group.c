@@ -29,7 +29,7 @@ static const char *obstacle_to_sharing(const kwg_scheduling *plan, const kwg_tre
         return "tiling is switched off";
     for (int n = 0; n < plain->children.count; n++)
         if (plain->children.at[n]->kind != KWG_LAUNCH && plain->children.at[n]->kind != KWG_SWAP)
-            return "the host takes part in every replay";
+            return "every replay has a host step or clears a temporary";
     if (unit->target->property[KW_PROPERTY_MAX_GROUP_SIZE] < unit->tuning->grid_items)
         return "the device's work-groups are too small";
     if (!plan->stages.count)

@@ -212,6 +212,7 @@ kwg_tree *kwg_tree_find(kwg_tree *launch, kwg_tree_kind kind);
 void kwg_stage_counts(const kwg_unit *unit, const kwg_stage *stage, int64_t count[3]);
 double kwg_stage_work(const kwg_unit *unit, const kwg_stage *stage);
 int kwg_loop_rank(const kwg_stage *stage);
+int kwg_section_of(const kwg_scheduling *plan, const kwg_stage *stage);
 
 /* The points along an axis that run together, as one block of a reduction. */
 int64_t kwg_stage_grain(const kwg_unit *unit, const kwg_stage *stage, int axis);

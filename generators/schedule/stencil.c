@@ -1,8 +1,8 @@
 /* The stages of overlapped tiles as a stencil: updates of fields, from cells at fixed offsets.
  *
- * What one stage only writes stays in memory, such as a probe's trace: the tile that owns a point
- * stores it. All else that changes is a field. So is a grid that the tiles only read, for the large
- * stages that read it at fixed offsets, which then never wait for memory. */
+ * What is only written, once in a replay, stays in memory, such as a probe's trace: the tile that
+ * owns a point stores it. All else that changes is a field. So is a grid that the tiles only read,
+ * for the large stages that read it at fixed offsets, which then never wait for memory. */
 #include "schedule/strategies.h"
 #include "schedule/window.h"
 
@@ -10,7 +10,6 @@
 #include <string.h>
 
 typedef struct memory_use {
-    const kwg_stage *writer;
     int object;
     bool written, read_back;
     int first_field; /* from 1 */
@@ -80,10 +79,22 @@ static const char *survey_stage(finder *f, const kwg_stage *stage)
         const bool writes = in->op == KWG_STORE;
         use->object = in->object;
         use->written |= writes || array->temporary;
-        use->read_back |= !writes || array->temporary || (use->writer && use->writer != stage);
-        use->writer = writes ? stage : use->writer;
+        use->read_back |= !writes || array->temporary;
     }
     return NULL;
+}
+
+/* Only a field keeps the order of two stages that store to the same cells. */
+static void find_overwrites(const finder *f)
+{
+    KWG_EACH (const kwg_dependence, edge, f->plan->graph.edges) {
+        if (edge->kind != KWG_OUTPUT || edge->object == KWG_OUTPUT_STREAM ||
+            f->plan->stage_of[edge->from] == f->plan->stage_of[edge->to])
+            continue;
+        const kwg_object *object = &f->unit->objects.at[edge->object];
+        if (object->kind == KWG_ARRAY && f->uses[object->memory].written)
+            f->uses[object->memory].read_back = true;
+    }
 }
 
 /* Swaps pass the storage round, so their memories become fields together. */
@@ -419,6 +430,7 @@ const char *kwg_find_stencil(const kwg_scheduling *plan, kwg_tree *tile, kwg_ste
     stencil->repeated = tile->children.at[0]->kind == KWG_REPEAT;
     for (int n = 0; n < leaves.count && !obstacle; n++)
         obstacle = survey_stage(&f, leaves.at[n]->stage);
+    find_overwrites(&f);
     for (int memory = 0; memory < unit->memories.count && !obstacle; memory++)
         obstacle = add_fields(&f, memory);
     if (!obstacle && !stencil->fields.count)

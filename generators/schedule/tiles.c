@@ -380,8 +380,10 @@ static const char *overlap_tiles(const tiler *t)
     kwg_tilings found = {0};
     const char *obstacle = kwg_overlap_tiles(t->plan, t->tile, &found, t->scratch);
     for (int n = 0; n < found.count; n++) {
+        const int index = t->plan->schedules.count;
         add_schedule(t, found.at[n]);
-        t->plan->schedules.at[t->plan->schedules.count - 1].seconds = found.at[n].window->seconds;
+        if (t->plan->schedules.count > index)
+            t->plan->schedules.at[index].seconds = found.at[n].window->seconds;
     }
     return obstacle;
 }

@@ -60,6 +60,11 @@ double kwg_stage_work(const kwg_unit *unit, const kwg_stage *stage)
     return (double)count[0] * (double)count[1] * (double)count[2] * (double)stage->cost;
 }
 
+int kwg_section_of(const kwg_scheduling *plan, const kwg_stage *stage)
+{
+    return plan->graph.section_of[stage->kernels.at[0]];
+}
+
 int kwg_loop_rank(const kwg_stage *stage)
 {
     return stage->phase == KWG_ONCE || stage->lead->domain.kind == KWG_LISTED

@@ -110,11 +110,17 @@ static bool trails_enough(const verifier *v, const kwg_dependence *edge, const k
     return true;
 }
 
-static bool holds(const verifier *v, const kwg_dependence *edge, const path *from, const path *to)
+static int shared_nodes(const path *a, const path *b)
 {
     int shared = 1;
-    while (shared < from->length && shared < to->length && from->node[shared] == to->node[shared])
+    while (shared < a->length && shared < b->length && a->node[shared] == b->node[shared])
         shared++;
+    return shared;
+}
+
+static bool holds(const verifier *v, const kwg_dependence *edge, const path *from, const path *to)
+{
+    const int shared = shared_nodes(from, to);
     const kwg_tree *tile = on_path(from, shared, KWG_TILE), *fork = from->node[shared - 1];
     const bool repeated = on_path(from, shared, KWG_REPEAT);
     const bool distributed = !repeated && on_path(from, from->length, KWG_REPEAT);
@@ -268,12 +274,25 @@ static bool fits_its_tiles(const verifier *v, const path *p)
     return true;
 }
 
+/* Where the graph has no edges between sections, each must end before the next begins. */
+static bool keeps_sections(const verifier *v, const path *earlier, const path *later)
+{
+    const int step = kwg_section_of(v->plan, later->node[later->length - 1]->stage) -
+                     kwg_section_of(v->plan, earlier->node[earlier->length - 1]->stage);
+    const int shared = shared_nodes(earlier, later);
+    return v->plan->graph.carried || !step ||
+           (step > 0 && !on_path(later, shared, KWG_TILE) && !on_path(later, shared, KWG_BATCH));
+}
+
 const char *kwg_verify(const kwg_scheduling *plan, kwg_tree *root, kwg_arena *scratch)
 {
     verifier v = {plan, scratch, .path_of.arena = scratch};
     list_paths(&v, root, (path){.length = 0});
     if (root->kind == KWG_SEQUENCE && v.paths.count != plan->stages.count)
         return "it does not run each stage once";
+    for (int n = 1; n < v.paths.count; n++)
+        if (!keeps_sections(&v, &v.paths.at[n - 1], &v.paths.at[n]))
+            return "it moves a kernel past a split or a host step";
     for (int n = 0; n < plan->graph.edges.count; n++) {
         const kwg_dependence *edge = &plan->graph.edges.at[n];
         const path *from = path_to(&v, edge->from), *to = path_to(&v, edge->to);

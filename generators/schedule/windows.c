@@ -388,21 +388,20 @@ static bool measure(shaper *s)
     return true;
 }
 
-/* Cell 0 of each row starts a cache line. */
-static kwg_shadow shadow_for(const kwg_object *root)
+/* It holds the cells of a box. Its cache lines start at the same cells as the array's. */
+static kwg_shadow shadow_for(const kwg_object *root, const kwg_box *box)
 {
-    const kw_shape *shape = &root->shape;
     const int64_t size = kwg_type_size(root->type), line = LINE_BYTES / size;
-    const int64_t lead = kwg_divide_up(shape->halo[0], line) * line;
-    int64_t cells = lead + kwg_divide_up(kwg_shape_end(shape, 0), line) * line;
-    kwg_shadow shadow = {.layout = {lead * size, .stride = {1}}};
+    const int64_t lead = (box->begin[0] % line + line) % line;
+    int64_t cells = kwg_divide_up(lead + box->count[0], line) * line;
+    kwg_shadow shadow = {.layout = {(lead - box->begin[0]) * size, .stride = {1}}};
     for (int axis = 1; axis < 3; axis++) {
         shadow.layout.stride[axis] = cells;
-        shadow.layout.origin -= kwg_shape_begin(shape, axis) * cells * size;
-        cells *= kwg_shape_end(shape, axis) - kwg_shape_begin(shape, axis);
+        shadow.layout.origin -= box->begin[axis] * cells * size;
+        cells *= box->count[axis];
     }
     shadow.layout.stride[KWG_COMPONENT_AXIS] = cells;
-    shadow.bytes = kwg_max(size, cells * shape->components * size);
+    shadow.bytes = kwg_max(size, cells * root->shape.components * size);
     return shadow;
 }
 
@@ -415,7 +414,7 @@ static bool add_shadows(shaper *s, kwg_shadow *shadows, kwg_arena *scratch)
         const kwg_field *field = &s->stencil->fields.at[n];
         if (!kwg_is_stored(field) || field->component)
             continue;
-        shadows[field->memory] = shadow_for(root_of(s, n));
+        shadows[field->memory] = shadow_for(root_of(s, n), &field->box);
         s->copied += (double)shadows[field->memory].bytes;
         fits &= shadows[field->memory].bytes <= property[KW_PROPERTY_MAX_ALLOCATION];
     }

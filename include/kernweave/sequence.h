@@ -80,8 +80,8 @@ KW_API int64_t kw_sequence_completed(kw_sequence *sequence);
 KW_API kw_status kw_sequence_tiling(kw_sequence *sequence, bool tile);
 
 /* Forces time tiling wherever it applies. A tile advances by `depth` replays at once, and has
- * `extent` cells along each axis, or the least that the depth allows. Zeros restore the automatic
- * choice. */
+ * `extent` cells along each axis, or the least that the depth allows; on a GPU, at most what a
+ * work-group holds. Zeros restore the automatic choice. */
 KW_API kw_status kw_sequence_tile_size(kw_sequence *sequence, int64_t extent, int depth);
 
 /* The same with an extent for each axis. A tile spans any axis whose extent is 0. */

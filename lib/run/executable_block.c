@@ -59,9 +59,25 @@ static void open_window(kwg_unit *unit, kwg_object *object, const kwi_window *wi
     object->layout = moved(unit->target, object->layout, object->type, begin);
 }
 
+static void note_block(kwg_memory *memory, const kw_array *root, const int64_t begin[3])
+{
+    const kw_shape *shape = &root->symbol.shape;
+    memory->partial = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t more = kwg_max(0, root->storage->room[axis] - shape->halo[axis]);
+        memory->begin[axis] = begin[axis] + kwg_shape_begin(shape, axis) - more;
+        memory->end[axis] = begin[axis] + kwg_shape_end(shape, axis) + more;
+    }
+}
+
 void kwi_whole_unit(kwi_compiled *compiled, const kwi_windows *windows)
 {
     kwg_unit *unit = &compiled->unit;
+    for (int n = 0; n < compiled->memories.count; n++) {
+        const kw_array *root = compiled->memories.at[n].root;
+        if (root && kwi_is_part(compiled->partition, &root->symbol.shape))
+            note_block(&unit->memories.at[n], root, compiled->partition->begin);
+    }
     for (int n = 0; compiled->partition && n < unit->objects.count; n++) {
         kwg_object *object = &unit->objects.at[n];
         const char *doubt =

@@ -248,6 +248,15 @@ static void test_deep_halos(void)
             "Exchange every 3 replays");
 }
 
+/* A tile that strayed from its block would be far outside the block's memory. */
+static void test_tiles(void)
+{
+    layout l = plane(301, 150 * (int64_t)size, 1);
+    l.depth = 2;
+    compare(l, "v = (u[i-1,j] + 3*u[i+1,j+1] + w[i,j-1]) & 1023; v[sx,sy] += 7; swap(u, v);",
+            "Time tiling: on");
+}
+
 static void test_overlap(void)
 {
     layout l = plane(131, 67 * (int64_t)size, 2);
@@ -453,7 +462,7 @@ int main(int argc, char **argv)
                  {"axes", test_along_axes},   {"periodic", test_periodic_axes},
                  {"deep", test_deep_halos},   {"overlap", test_overlap},
                  {"kernels", test_kernels},   {"storage", test_storage},
-                 {"endings", test_endings}};
+                 {"endings", test_endings},   {"tiles", test_tiles}};
     for (size_t n = size == 1; n < sizeof tests / sizeof *tests && argc < 3; n++)
         if (argc == 1 || strstr(argv[1], tests[n].name))
             tests[n].run();

@@ -11,4 +11,5 @@ done
 for count in $split_counts; do
     on "$count" "$split"
     on "$count" "$split" $((100 * count)) $sequences
+    on "$count" env KW_SCHEDULE=grid KW_PORTABLE=1 "$split" tiles
 done
