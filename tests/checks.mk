@@ -16,7 +16,8 @@ run-tests: $(TEST_RUNS) run-suites
 check: check-packages
 	@+$(MAKE) --no-print-directory timed-check-format timed-test
 	@+$(MAKE) $(PARALLEL) --keep-going timed-check-coverage timed-check-oclgrind \
-	  $(addprefix timed-,check-fuzz check-threads test-install check-python check-tidy check-warnings)
+	  $(addprefix timed-,check-fuzz check-threads test-install check-python check-tidy) \
+	  $(if $(QUICK),,timed-check-warnings)
 	@echo "All checks passed."
 
 timed-%:
@@ -56,12 +57,10 @@ $(addprefix tidy-,$(filter %.c,$(C_FILES))): tidy-%:
 
 tidy-generators/% tidy-lib/%: TIDY_FLAGS += $(STRICT)
 
-# The quick form builds nothing: `make test WERROR=1` has gcc's warnings, and check-tidy clang's.
+# The quick form leaves it out: `make test WERROR=1` has gcc's warnings, and check-tidy clang's.
 check-warnings:
-ifeq ($(QUICK),)
 	@+$(AGAIN) BUILD=$(BUILD)/gcc CC=gcc CXX=g++ WERROR=1 programs
 	@+$(AGAIN) BUILD=$(BUILD)/clang CC=clang CXX=clang++ WERROR=1 CFLAGS=-O0 programs
-endif
 
 # The GPU's schedule, standard source, mirrors and staged transfers, all on PoCL.
 check-grid:
