@@ -71,6 +71,13 @@ static void count_other_communicators(node *own)
     }
 }
 
+/* MPI_Init can survey the node with hwloc, whose OpenCL plugin would start PoCL before its threads
+ * are limited. So this runs before main. */
+__attribute__((constructor)) static void keep_hwloc_from_opencl(void)
+{
+    setenv("HWLOC_COMPONENTS", "-opencl", 0);
+}
+
 /* PoCL starts a thread for each core of the machine, whatever the process is bound to, and takes
  * another number only from its environment, under a name that depends on its version. The user's
  * own number stands, under any of them. POCL_AFFINITY pins thread n to the machine's core n, which

@@ -33,6 +33,9 @@ same "$(POCL_AFFINITY=1 on 2 --bind-to none "$ranks" share | cut -d' ' -f4,6 | u
 same "$(on 2 --bind-to none "$ranks" share alone | cut -d' ' -f4 | uniq)" $half
 same "$(POCL_MAX_COMPUTE_UNITS=3 on 1 "$ranks" share | cut -d' ' -f4)" 3
 
+# Without a launcher, MPI_Init surveys the node itself, and must not start PoCL for that.
+same "$(POCL_MAX_COMPUTE_UNITS=3 "$ranks" share | cut -d' ' -f4)" 3
+
 # PoCL has renamed its CPU driver, and takes the old name too.
 export POCL_DEVICES="pthread pthread"
 same "$(on 3 "$ranks" share | cut -d' ' -f2 | sort | xargs)" "0 0 1"
