@@ -54,6 +54,12 @@ kw_kernel *formula_kernel(const char *formula)
     return kernel;
 }
 
+kw_status do_nothing(void *data)
+{
+    (void)data;
+    return KW_OK;
+}
+
 /* A child asks, because the tests are forked from this process. It asks the driver, so that no
  * fault of the library's can switch tests off. */
 static bool device_is_foreign(void)

@@ -48,4 +48,7 @@ TCase *device_case(Suite *suite, const char *name);
 /* A kernel of `ctx` with one formula, not yet set up. */
 kw_kernel *formula_kernel(const char *formula);
 
+/* A host step for kw_sequence_call. */
+kw_status do_nothing(void *data);
+
 #endif

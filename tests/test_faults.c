@@ -109,12 +109,6 @@ static bool run_merger(void)
            !kw_array_unmap(made.v);
 }
 
-static kw_status do_nothing(void *data)
-{
-    (void)data;
-    return KW_OK;
-}
-
 /* A kernel, a swap, a download and a host call: blocking, and then started and timed. */
 static bool build_sequence(void)
 {

@@ -247,12 +247,6 @@ static void expect_plan_on_gpu(const char *text, kw_shape shape, const char *wor
     expect_plan(sequence, words);
 }
 
-static kw_status do_nothing(void *data)
-{
-    (void)data;
-    return KW_OK;
-}
-
 /* Fused with its reader, the first kernel would run after the second had overwritten u. */
 START_TEST(stages_are_not_fused_across_a_split)
 {

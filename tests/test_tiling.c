@@ -49,12 +49,6 @@ START_TEST(a_large_stencil_is_tiled_unless_that_is_switched_off)
 }
 END_TEST
 
-static kw_status do_nothing(void *data)
-{
-    (void)data;
-    return KW_OK;
-}
-
 START_TEST(steps_that_reach_everywhere_are_not_tiled)
 {
     static const char *const FORMULAS[] = {"v = u[(int)u, j]", "v = u[8191 - i, 8191 - j]",

@@ -83,7 +83,7 @@ static bool can_follow(const kwg_scheduling *plan, const kwg_tree *batch, const 
         memories += memories_of(plan, batch->children.at[n]->stage);
     if (!have_same_lines(first, stage) || memories > kwg_buffer_limit(plan->unit->target) ||
         batch->children.count == plan->unit->tuning->launch_stages ||
-        graph->section_of[first->kernels.at[0]] != graph->section_of[stage->kernels.at[0]])
+        kwg_section_of(plan, first) != kwg_section_of(plan, stage))
         return false;
     for (int k = 0; k < stage->kernels.count; k++) {
         const kwg_vertex vertex = kwg_vertex_of(stage->kernels.at[k], KWG_POINTS);

@@ -30,6 +30,9 @@ kwi_storage *kwi_array_describe(const kw_array *array, kwg_object *object, kwg_m
 /* That of a view is derived from its root's. */
 kwg_layout kwi_array_layout(const kw_array *array);
 
+/* The cells beyond each face that a root's storage holds: its halo, or more. */
+int64_t kwi_array_room(const kw_array *root, int axis);
+
 /* Refuses an array whose storage is mapped. None is while the context's `maps` is 0. */
 kw_status kwi_array_check_unmapped(const kw_array *array);
 

@@ -118,6 +118,11 @@ kwg_layout kwi_array_layout(const kw_array *array)
     return kwg_view_layout(&array->symbol.context->device.target, array->root->layout, &view);
 }
 
+int64_t kwi_array_room(const kw_array *root, int axis)
+{
+    return kwg_max(root->symbol.shape.halo[axis], root->storage->room[axis]);
+}
+
 kwi_storage *kwi_array_describe(const kw_array *array, kwg_object *object, kwg_memory *memory)
 {
     const kwi_symbol *symbol = &array->symbol;

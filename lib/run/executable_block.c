@@ -64,7 +64,7 @@ static void note_block(kwg_memory *memory, const kw_array *root, const int64_t b
     const kw_shape *shape = &root->symbol.shape;
     memory->partial = true;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t more = kwg_max(0, root->storage->room[axis] - shape->halo[axis]);
+        const int64_t more = kwi_array_room(root, axis) - shape->halo[axis];
         memory->begin[axis] = begin[axis] + kwg_shape_begin(shape, axis) - more;
         memory->end[axis] = begin[axis] + kwg_shape_end(shape, axis) + more;
     }

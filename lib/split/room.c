@@ -65,16 +65,11 @@ static kw_status copy_cells(kw_array *to, kw_array *from)
     return status;
 }
 
-static int64_t room_of(const kw_array *root, int axis)
-{
-    return kwg_max(root->symbol.shape.halo[axis], root->storage->room[axis]);
-}
-
 static kw_status grow(kw_array *root, const int64_t room[3])
 {
     kw_shape shape = root->symbol.shape;
     for (int axis = 0; axis < shape.rank; axis++)
-        shape.halo[axis] = (int32_t)kwg_max(room[axis], room_of(root, axis));
+        shape.halo[axis] = (int32_t)kwg_max(room[axis], kwi_array_room(root, axis));
     kw_array *wide = kw_array_new(root->symbol.context, NULL, root->symbol.type, shape);
     if (!wide)
         return kwi_last_status();
@@ -92,7 +87,7 @@ static kw_status grow(kw_array *root, const int64_t room[3])
 static kw_status provide(kw_array *root, const int64_t room[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        if (room[axis] <= room_of(root, axis))
+        if (room[axis] <= kwi_array_room(root, axis))
             continue;
         if (kwi_can_grow(root))
             return kwi_array_check_unmapped(root) ? kwi_last_status() : grow(root, room);
@@ -119,7 +114,8 @@ kw_status kwi_make_room(const kwi_split *split)
                 continue;
             int64_t room[3];
             for (int axis = 0; axis < 3; axis++)
-                room[axis] = kwg_max(room_of(step->array, axis), room_of(step->other, axis));
+                room[axis] =
+                    kwg_max(kwi_array_room(step->array, axis), kwi_array_room(step->other, axis));
             if (provide(step->array, room) || provide(step->other, room))
                 return kwi_last_status();
         }
